@@ -1,0 +1,52 @@
+"""A Kaggle competition kit for sports forecasting.
+
+    results -> model -> forecasts -> blend -> shift, clip -> validate -> submission.csv
+
+Each name is imported on first use, so that blending and validating never wait for JAX.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_PUBLIC = {
+    "._demo": ["demo"],
+    "._messages": ["KitError", "KitWarning"],
+    ".blending": ["Blend", "blend", "exponential_weights"],
+    ".models": ["Backtest", "Elo", "Model", "Prior", "backtest", "load_model"],
+    ".results": ["Results", "read_results", "simulate_league"],
+    ".submissions": ["Report", "score", "validate", "write_submission"],
+}
+
+if TYPE_CHECKING:
+    from ._demo import demo as demo
+    from ._messages import KitError as KitError
+    from ._messages import KitWarning as KitWarning
+    from .blending import Blend as Blend
+    from .blending import blend as blend
+    from .blending import exponential_weights as exponential_weights
+    from .models import Backtest as Backtest
+    from .models import Elo as Elo
+    from .models import Model as Model
+    from .models import Prior as Prior
+    from .models import backtest as backtest
+    from .models import load_model as load_model
+    from .results import Results as Results
+    from .results import read_results as read_results
+    from .results import simulate_league as simulate_league
+    from .submissions import Report as Report
+    from .submissions import score as score
+    from .submissions import validate as validate
+    from .submissions import write_submission as write_submission
+else:
+    _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'kit' has no attribute {name!r}")
+        return getattr(import_module(_MODULE_OF[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

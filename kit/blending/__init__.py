@@ -1,0 +1,15 @@
+"""Blends of submission files: the manifest, the weights, and the shift and clip that follow."""
+
+from ._adjust import clip_columns, shift_probability
+from ._blend import Blend, blend
+from ._weights import default_sharpness, effective_members, exponential_weights
+
+__all__ = [
+    "Blend",
+    "blend",
+    "clip_columns",
+    "default_sharpness",
+    "effective_members",
+    "exponential_weights",
+    "shift_probability",
+]

@@ -1,0 +1,46 @@
+"""Exponential weights. All of this takes losses, where lower is better; negate a score where higher is."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kit._messages import KitError
+
+_OUTLYING_GAP = 10
+
+
+def exponential_weights(losses: ArrayLike, sharpness: float | None = None) -> np.ndarray:
+    """Weights exp(b x (best - loss)) that sum to 1, where b is the sharpness.
+
+    >>> exponential_weights([0.99661, 0.99695, 1.00523], sharpness=490).round(3)
+    array([0.537, 0.455, 0.008])
+    """
+    losses = np.asarray(losses, float)
+    if sharpness is None:
+        sharpness = default_sharpness(losses)
+    if not 0 <= sharpness < np.inf:
+        raise KitError(f"found the sharpness {sharpness}, expected a finite number, zero or more")
+    weights = np.exp(sharpness * (losses.min() - losses))
+    return weights / weights.sum()
+
+
+def default_sharpness(losses: ArrayLike) -> float:
+    """The b at which a typical member counts for 1 / (n + 1) of the best, so that no crowd outvotes it.
+
+    Members more than ten times as far behind as the median one are left out of both n and what is typical.
+
+    >>> exponential_weights([10, 11]), exponential_weights([0.10, 0.11, 50]).round(6)
+    (array([0.75, 0.25]), array([0.75, 0.25, 0.  ]))
+    """
+    losses = np.asarray(losses, float)
+    gaps = np.sort(losses - losses.min())
+    behind = gaps[gaps > 0]
+    if not len(behind):
+        return 0.0
+    # The margin keeps a gap of exactly ten medians on one side, however the scores are rescaled.
+    limit = _OUTLYING_GAP * behind[(len(behind) - 1) // 2] * (1 + 1e-6)
+    return float(np.log(1 + (gaps <= limit).sum()) / np.median(behind[behind <= limit]))
+
+
+def effective_members(weights: ArrayLike) -> float:
+    """How many equal weights would be as concentrated as these: 1 / the sum of their squares."""
+    return float(1 / np.square(weights).sum())

@@ -1,0 +1,44 @@
+"""The `kit` command. Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import kit
+from kit._messages import KitError, KitWarning
+
+from . import _forecasting, _submitting
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kit", description="From match results to a validated submission.csv.", epilog="example: kit demo"
+    )
+    parser.add_argument("--version", action="version", version=f"kit {kit.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _forecasting.add_commands(commands)
+    _submitting.add_commands(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    os.environ.setdefault("MPLBACKEND", "agg")  # plots go to files
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a team's name must not crash a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", KitWarning)
+        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        try:
+            return args.run(args) or 0
+        except KitError as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+        except BrokenPipeError:  # the reader, such as `head`, has all it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141

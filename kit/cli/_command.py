@@ -1,0 +1,28 @@
+"""What all commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+Commands = Any  # argparse gives its subparsers' type no public name
+
+
+def add_command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None], example: str
+) -> argparse.ArgumentParser:
+    """A command that calls `run`, whose docstring is its help."""
+    parser = commands.add_parser(
+        name,
+        help=(run.__doc__ or "").partition("\n")[0],
+        description=run.__doc__,
+        epilog=f"example:\n  kit {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that the user set, so that defaults are stated once, in the Python API."""
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

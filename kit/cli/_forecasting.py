@@ -1,0 +1,193 @@
+"""Commands from results to forecasts."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import kit
+from kit._messages import KitError, count
+
+from ._command import Commands, add_command, given
+from ._submitting import add_judging_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN_ROWS = 20
+
+
+def demo(args: argparse.Namespace) -> None:
+    """Run the whole job on a simulated league."""
+    kit.demo(args.output, seed=args.seed)
+
+
+def results(args: argparse.Namespace) -> None:
+    """Show what is read from results files, and list the rows that are set aside."""
+    read = _read_results(args)
+    print(read)
+    if len(read.set_aside):
+        print(read.set_aside.to_string(index=False, max_rows=_SHOWN_ROWS if args.set_aside else None))
+    _write(read.matches, args.output, *read.files)
+    _write(read.set_aside, args.set_aside, *read.files, args.output)
+
+
+def fit(args: argparse.Namespace) -> None:
+    """Fit a model, report its losses, and save it."""
+    splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
+    model = _make_model(args).fit(_read_results(args), **splits)
+    model.save(args.output)
+    print(model, f"wrote {args.output}", sep="\n")
+
+
+def update(args: argparse.Namespace) -> None:
+    """Add new results to a saved model, without a refit."""
+    model = kit.load_model(args.model).update(_read_results(args))
+    model.save(args.output)
+    print(model.results_, f"wrote {args.output}", sep="\n")
+
+
+def ratings(args: argparse.Namespace) -> None:
+    """Show a model's ratings, and plot their history."""
+    from kit._plotting import save_plot
+    from kit.tables import refuse_overwrite
+
+    model = kit.load_model(args.model)
+    table = model.ratings_
+    shown = table.loc[table.index.isin(model.history(args.team)["team"])] if args.team else table
+    print(shown.iloc[: args.top].reset_index().to_string(index=False, float_format="{:.1f}".format))
+    _write(table, args.output, args.model)
+    if args.plot:
+        refuse_overwrite(args.plot, [args.model])
+        save_plot(model.plot_ratings(args.team), args.plot)
+        print(f"wrote {args.plot}")
+
+
+def predict(args: argparse.Namespace) -> None:
+    """Add probabilities to a table of fixtures or, with --sample, write them as a submission."""
+    from kit.tables import refuse_overwrite
+
+    forecasts = kit.load_model(args.model).predict(
+        args.fixtures, allow_new=args.allow_new, columns=dict(args.column), date_format=args.date_format
+    )
+    if args.output is None:
+        print(forecasts.to_string(index=False, float_format="{:.4f}".format))
+    elif args.sample is None:
+        _write(forecasts, args.output, args.model, args.fixtures)
+    else:
+        refuse_overwrite(args.output, [args.model, args.fixtures])
+        print(
+            kit.write_submission(
+                forecasts, args.output, sample=args.sample, **given(args, "metric", "kind", "id_column")
+            )
+        )
+
+
+def backtest(args: argparse.Namespace) -> None:
+    """Forecast past matches from earlier dates only, and score the forecasts beside the prior's."""
+    run = kit.backtest(_read_results(args), _make_model(args), start=args.start, end=args.end, refit=args.refit)
+    print(run.results, run, sep="\n")
+    _write(run.forecasts, args.output, *run.results.files)
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "demo", demo, "demo -o kit-demo")
+    parser.add_argument("-o", "--output", default="kit-demo", metavar="DIR", help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="of the simulated league")
+
+    parser = add_command(commands, "results", results, "results seasons/*.csv --set-aside dropped.csv")
+    _add_results(parser)
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the matches in the kit's layout")
+    parser.add_argument("--set-aside", metavar="CSV", help="write the rows that are set aside")
+
+    parser = add_command(commands, "fit", fit, "fit results.csv --model elo --test-from 2024-07-01 -o elo.kit")
+    _add_results(parser)
+    _add_model(parser)
+    for flag, name in (("valid", "validation"), ("test", "test")):
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument(f"--{flag}-from", metavar="DATE", help=f"first date of the {name} matches")
+        either.add_argument(f"--{flag}-fraction", type=float, metavar="F", help=f"share of {name} matches")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL")
+
+    parser = add_command(commands, "update", update, "update elo.kit this-week.csv -o elo.kit")
+    parser.add_argument("model", metavar="MODEL")
+    _add_results(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="may be the model that is read")
+
+    parser = add_command(commands, "ratings", ratings, "ratings elo.kit --top 10 --plot ratings.png")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
+    parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
+    parser.add_argument("--plot", metavar="PNG", help="draw the rating history")
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
+
+    parser = add_command(commands, "predict", predict, "predict elo.kit fixtures.csv -o forecasts.csv")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("fixtures", metavar="FIXTURES", help="home and away teams; optionally date and neutral")
+    _add_layout(parser)
+    parser.add_argument("--allow-new", action="store_true", help="forecast unknown teams as newcomers")
+    parser.add_argument("--sample", metavar="CSV", help="write a validated submission in this sample's shape")
+    add_judging_options(parser, metric_required=False)
+    parser.add_argument("-o", "--output", metavar="CSV", help="without it, the forecasts are shown")
+
+    parser = add_command(commands, "backtest", backtest, "backtest results.csv --from 2020-07-01 -o past.csv")
+    _add_results(parser)
+    _add_model(parser)
+    parser.add_argument("--from", dest="start", required=True, metavar="DATE", help="first date to forecast")
+    parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
+    parser.add_argument("--no-refit", dest="refit", action="store_false", help="keep the parameters of --from")
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the forecasts")
+
+
+def _add_results(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", nargs="+", metavar="RESULTS", help="files, folders or patterns")
+    _add_layout(parser)
+
+
+def _add_layout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--column",
+        type=_role_and_name,
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="name a column that the kit does not find, such as home_team=Host; repeatable",
+    )
+    parser.add_argument("--date-format", metavar="FORMAT", help="day-first, month-first or a strptime pattern")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="elo", metavar="NAME", help="prior or elo (default: %(default)s)")
+    parser.add_argument(
+        "--draws",
+        action=argparse.BooleanOptionalAction,
+        help="whether to forecast draws (default: if the results hold any); without, a tie is half a win",
+    )
+    parser.add_argument("--rule", choices=["zero-sum", "notebook"], help="Elo's update (default: zero-sum)")
+
+
+def _role_and_name(text: str) -> tuple[str, str]:
+    role, _, name = text.partition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected ROLE=NAME such as home_team=Host")
+    return role.strip(), name
+
+
+def _read_results(args: argparse.Namespace) -> "kit.Results":
+    return kit.read_results(args.results, columns=dict(args.column), date_format=args.date_format)
+
+
+def _make_model(args: argparse.Namespace) -> "kit.Model":
+    from kit.models import make_model
+
+    if args.rule and args.model != "elo":
+        raise KitError(f"--rule is a setting of elo, not of {args.model}")
+    return make_model(args.model, **given(args, "draws", "rule"))
+
+
+def _write(frame: "pd.DataFrame", path: str | None, *inputs: str | Path | None) -> None:
+    from kit.tables import refuse_overwrite, write_table
+
+    if path is not None:
+        refuse_overwrite(path, inputs)
+        write_table(frame, path)
+        print(f"wrote {count(len(frame), 'row')} to {path}")

@@ -1,0 +1,87 @@
+"""Commands on submission files."""
+
+import argparse
+
+import kit
+
+from ._command import Commands, add_command, given
+
+_METRICS = "log-loss, brier, rps, rmse, mse, rmsle, r2, mae, auc or accuracy"
+_JUDGING = ("metric", "kind", "id_column")
+
+
+def blend(args: argparse.Namespace) -> None:
+    """Blend the files of a manifest, then shift, clip, validate and write."""
+    options = given(args, *_JUDGING, "higher_is_better", "method", "sharpness", "sample")
+    blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **options)
+    report = blended.save(args.output)
+    print(blended, f"wrote {report.name}: valid, {report.rows:,} rows", sep="\n")
+
+
+def validate(args: argparse.Namespace) -> int:
+    """Judge a submission against the sample as Kaggle would, and report every problem."""
+    report = kit.validate(args.submission, args.sample, **given(args, *_JUDGING))
+    print(report)
+    return 0 if report.ok else 1
+
+
+def score(args: argparse.Namespace) -> None:
+    """Score a submission against known outcomes."""
+    print(f"{args.metric} {kit.score(args.submission, args.truth, **given(args, *_JUDGING))!r}")
+
+
+def add_commands(commands: Commands) -> None:
+    example = "blend manifest.csv --metric log-loss --shift home:draw=0.001 --clip draw=0.125:0.325 -o submission.csv"
+    parser = add_command(commands, "blend", blend, example)
+    parser.add_argument("manifest", metavar="MANIFEST", help="columns file and score; paths are relative to it")
+    add_judging_options(parser, metric_required=True)
+    direction = parser.add_mutually_exclusive_group()
+    for better in ("higher", "lower"):
+        direction.add_argument(
+            f"--{better}-is-better",
+            dest="higher_is_better",
+            action="store_const",
+            const=better == "higher",
+            help="the direction of a metric that the kit does not know",
+        )
+    parser.add_argument("--method", choices=["exponential"], help="how scores become weights")
+    parser.add_argument("--sharpness", type=float, metavar="B", help="default: from the gaps between the scores")
+    for flag, parse, form in (("--shift", _shift, "FROM:TO=AMOUNT"), ("--clip", _clip, "COLUMN=LOW:HIGH")):
+        parser.add_argument(flag, type=parse, action="append", default=[], metavar=form, help="repeatable")
+    parser.add_argument("--sample", metavar="CSV", help="sets the output's header and order")
+    parser.add_argument("-o", "--output", required=True, metavar="CSV")
+
+    example = "validate submission.csv --sample sample_submission.csv --metric log-loss"
+    parser = add_command(commands, "validate", validate, example)
+    parser.add_argument("submission", metavar="CSV")
+    parser.add_argument("--sample", required=True, metavar="CSV", help="the competition's sample submission")
+    add_judging_options(parser, metric_required=False)
+
+    parser = add_command(commands, "score", score, "score submission.csv --truth outcomes.csv --metric log-loss")
+    parser.add_argument("submission", metavar="CSV")
+    parser.add_argument("--truth", required=True, metavar="CSV", help="ids, and true classes or values")
+    add_judging_options(parser, metric_required=True)
+
+
+def add_judging_options(parser: argparse.ArgumentParser, *, metric_required: bool) -> None:
+    parser.add_argument("--metric", required=metric_required, metavar="M", help=_METRICS)
+    parser.add_argument("--kind", help="binary, multi-class, multi-label, regression or label")
+    parser.add_argument("--id-column", metavar="NAME", help="default: id, or else the first column")
+
+
+def _shift(text: str) -> tuple[str, str, float]:
+    classes, _, amount = text.rpartition("=")
+    try:
+        source, target = classes.split(":")
+        return source, target, float(amount)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected such as home:draw=0.001") from None
+
+
+def _clip(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    column, _, bounds = text.rpartition("=")
+    try:
+        low, high = (float(bound) if bound else None for bound in bounds.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected such as draw=0.125:0.325") from None
+    return column, (low, high)

@@ -1,0 +1,130 @@
+"""The one fitting loop: L-BFGS, or any optax optimiser, with early stopping that keeps the best step."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from kit._messages import KitError, warn
+from kit._progress import progress_bar
+
+Params = dict[str, np.ndarray]
+
+
+class Losses(NamedTuple):
+    objective: Any  # what is minimised: the training loss and the priors
+    train: Any
+    valid: Any  # NaN without validation matches
+
+
+Evaluate = Callable[[Params], tuple[Losses, Params]]  # the losses, and the objective's gradient
+
+
+class Learned(NamedTuple):
+    params: Params
+    loss_path: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Training:
+    optimizer: Any = None
+    max_steps: int = 1000
+    patience: int = 100
+
+    def __post_init__(self) -> None:
+        if self.max_steps < 0 or self.patience < 1:
+            raise KitError(
+                f"found max_steps={self.max_steps} and patience={self.patience}, expected at least 0 and at least 1"
+            )
+
+
+class _Watch:
+    """Records each step's losses, remembers the best parameters, and says when to stop."""
+
+    def __init__(self, training: Training, bar: Any) -> None:
+        self.training, self.bar = training, bar
+        self.path: list[Losses] = []
+        self.best: Params = {}
+        self.best_step, self.best_loss = 0, np.inf
+
+    def should_stop(self, params: Params, losses: Losses) -> bool:
+        losses = Losses(*map(float, losses))
+        step = len(self.path)
+        if not np.isfinite(losses.objective):
+            warn(f"training diverged at step {step}, so step {self.best_step} is kept; lower the learning rate")
+            return True
+        self.path.append(losses)
+        watched = losses.objective if np.isnan(losses.valid) else losses.valid
+        if watched < self.best_loss:
+            self.best, self.best_step, self.best_loss = params, step, watched
+        self.bar.set_postfix_str(f"best loss {self.best_loss:.5f}", refresh=False)
+        self.bar.update(step > 0)
+        return step >= self.training.max_steps or step - self.best_step >= self.training.patience
+
+
+def minimise(evaluate: Evaluate, start: Params, scale: dict[str, float], training: Training, progress: bool) -> Learned:
+    """The parameters of the step with the lowest validation loss or, without one, the lowest objective.
+
+    Args:
+        scale: for each parameter, a change that moves the objective about as much as the others' do.
+    """
+    total = None if training.optimizer is None else training.max_steps
+    with progress_bar("fitting", "step", total, progress) as bar:
+        watch = _Watch(training, bar)
+        if training.optimizer is None:
+            _run_lbfgs(evaluate, start, scale, watch)
+        else:
+            _run_optax(evaluate, start, training.optimizer, watch)
+    path = pd.DataFrame(watch.path, pd.RangeIndex(len(watch.path), name="step"))[["train", "valid"]]
+    return Learned(jax.tree.map(np.asarray, watch.best), path.dropna(axis="columns"))
+
+
+def _run_lbfgs(evaluate: Evaluate, start: Params, scale: dict[str, float], watch: _Watch) -> None:
+    """SciPy's L-BFGS: it needs no learning rate and, unlike optax's, nothing more to compile."""
+    from scipy.optimize import minimize
+
+    ends = np.cumsum([values.size for values in start.values()])
+
+    def flatten(tree: Mapping[str, ArrayLike]) -> np.ndarray:
+        return np.concatenate([np.broadcast_to(tree[name], start[name].shape).ravel() for name in start])
+
+    origin, unit = flatten(start), flatten(scale)
+    latest: list[Any] = []
+
+    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        pieces = np.split(origin + unit * steps, ends[:-1])
+        params = {name: piece.reshape(start[name].shape) for name, piece in zip(start, pieces, strict=True)}
+        losses, gradient = evaluate(params)
+        latest[:] = params, losses
+        return float(losses.objective), unit * flatten(gradient)
+
+    def after_step(_: np.ndarray) -> None:
+        if watch.should_stop(*latest):
+            raise StopIteration
+
+    if not watch.should_stop(start, evaluate(start)[0]):
+        options = {"ftol": 1e-10, "gtol": 1e-7}
+        minimize(objective, np.zeros_like(origin), jac=True, method="L-BFGS-B", callback=after_step, options=options)
+
+
+def _run_optax(evaluate: Evaluate, params: Params, optimizer: Any, watch: _Watch) -> None:
+    import optax
+
+    optimizer = optax.with_extra_args_support(optimizer)
+
+    @jax.jit
+    def advance(params: Params, state: Any, value: jax.Array, gradient: Params) -> tuple[Params, Any]:
+        # Line searches and schedules that watch the loss take these; other optimisers ignore them.
+        extras = {"value": value, "grad": gradient, "value_fn": lambda trial: evaluate(trial)[0].objective}
+        updates, state = optimizer.update(gradient, state, params, **extras)
+        return optax.apply_updates(params, updates), state
+
+    state = optimizer.init(params)
+    losses, gradient = evaluate(params)
+    while not watch.should_stop(params, losses):
+        params, state = advance(params, state, losses.objective, gradient)
+        losses, gradient = evaluate(params)

@@ -1,0 +1,107 @@
+"""Results as the arrays that models compute on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from kit.results import Teams
+
+from . import engine
+from ._compute import pad, padded_size
+
+OUTCOMES = ("home", "draw", "away")
+HOME, DRAW, AWAY = range(3)
+LATEST = np.iinfo(np.int64).max  # the day of a fixture without a date
+# Without a draw in this many matches, a sport has none, or too few to forecast.
+_MATCHES_TO_RULE_OUT_DRAWS = 100
+
+
+def day_numbers(dates: np.ndarray | np.datetime64) -> np.ndarray:
+    days = np.asarray(dates).astype("datetime64[D]")
+    return np.where(np.isnat(days), LATEST, days.astype(np.int64))
+
+
+class Pairings(NamedTuple):
+    """Who meets whom, where and when: all that a forecast may know of its own match."""
+
+    sides: np.ndarray  # (pairings, 2) team numbers; len(teams) stands for any new team
+    day: np.ndarray
+    neutral: np.ndarray
+
+    def take(self, rows: np.ndarray | slice) -> "Pairings":
+        return Pairings(*(values[rows] for values in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Played matches in date order."""
+
+    table: pd.DataFrame
+    teams: Teams
+    pairings: Pairings
+    outcome: np.ndarray  # HOME, DRAW or AWAY
+    draws: bool  # whether a draw is forecast
+
+    @classmethod
+    def encode(
+        cls, table: pd.DataFrame, draws: bool | None, *, known_teams: Iterable[str] = (), learn_from: int | None = None
+    ) -> Self:
+        """Number the teams after the known ones. With `draws=None`, the first `learn_from` matches settle it."""
+        names = pd.concat([table["home_team"], table["away_team"]], ignore_index=True)
+        stacked, spellings = pd.factorize(names)
+        codes = stacked.reshape(2, -1).T
+        in_order = np.array(spellings.tolist(), object)[pd.unique(codes.ravel())]
+        teams = Teams([*known_teams, *in_order])
+        pairings = Pairings(
+            teams.index(spellings)[codes], day_numbers(table["date"].to_numpy()), table["neutral"].to_numpy(bool)
+        )
+        outcome = DRAW + np.sign(table["away_score"].to_numpy() - table["home_score"].to_numpy()).astype(np.int8)
+        if draws is None:
+            draws = bool((outcome[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)] == DRAW).any())
+        return cls(table, teams, pairings, outcome, draws)
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The names of the outcomes that are forecast."""
+        return [name for name in OUTCOMES if self.draws or name != "draw"]
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """The matches that count in a loss: all but the ties of a sport without draws."""
+        return self.draws | (self.outcome != DRAW)
+
+    def before(self, day: int | np.ndarray) -> int:
+        """How many matches were played before this day."""
+        return int(np.searchsorted(self.pairings.day, day))
+
+    @property
+    def size(self) -> int:
+        """The length that arrays of matches are padded to."""
+        return padded_size(len(self))
+
+    @property
+    def team_slots(self) -> int:
+        """The length that arrays of teams are padded to, with room for a new team and two that play the padding."""
+        return padded_size(len(self.teams) + 3)
+
+    @cached_property
+    def schedule(self) -> engine.Schedule:
+        sides, days, _ = self.pairings
+        fillers = [self.team_slots - 2, self.team_slots - 1]
+        return engine.plan(pad(sides, self.size, fillers), pad(days, self.size, days[-1]), self.team_slots)
+
+    def slots(self, pairings: Pairings) -> np.ndarray:
+        """Where the tape holds both sides' states at the start of each pairing's day."""
+        sides, days, _ = self.pairings
+        return engine.slots_on(pairings.day[:, None], pairings.sides, sides, days, self.team_slots)
+
+    def after_each(self, tape: np.ndarray) -> np.ndarray:
+        """(matches, 2, ...): both sides' states after each match."""
+        return tape[self.team_slots :][: 2 * len(self)].reshape(len(self), 2, *tape.shape[1:])

@@ -1,0 +1,33 @@
+"""The baseline that every model must beat."""
+
+import numpy as np
+import pandas as pd
+
+from ._fitting import Learned, Params
+from ._matches import OUTCOMES, Matches, Pairings
+from ._model import Model
+from ._split import Split
+
+
+class Prior(Model):
+    """How often each outcome happened, whoever played. At a neutral venue both sides get the same chance.
+
+    Args:
+        draws: whether to forecast draws; by default, if the results hold any.
+    """
+
+    name = "prior"
+
+    def learn(self, matches: Matches, split: Split, *, progress: bool) -> Learned:
+        outcome, neutral = matches.outcome[split.train], matches.pairings.neutral[split.train]
+        possible = np.array([1, matches.draws, 1])
+        # One of each is added, so that no outcome is ruled out by a short history.
+        hosted, overall = ((np.bincount(seen, minlength=3) + 1) * possible for seen in (outcome[~neutral], outcome))
+        params = dict(zip(OUTCOMES, hosted / hosted.sum(), strict=True)) | {"neutral_draw": overall[1] / overall.sum()}
+        no_steps = pd.DataFrame({"train": []}, pd.RangeIndex(0, name="step"))
+        return Learned({name: np.asarray(value) for name, value in params.items()}, no_steps)
+
+    def probabilities(self, params: Params, matches: Matches, pairings: Pairings) -> np.ndarray:
+        draw = params["neutral_draw"]
+        level = [(1 - draw) / 2, draw, (1 - draw) / 2]
+        return np.where(pairings.neutral[:, None], level, [params[name] for name in OUTCOMES])

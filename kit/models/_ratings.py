@@ -1,0 +1,59 @@
+"""Ratings as tables and as a plot."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, did_you_mean, quote
+from kit._plotting import label_lines, new_axes
+from kit.results import Teams
+
+from ._matches import Matches
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ALLOW_NEW = "pass --allow-new (allow_new=True in Python)"
+_TEAMS_IN_A_PLOT = 6
+_ACTIVE = pd.Timedelta(days=365)
+
+
+def number_teams(teams: Teams, names: Sequence[object]) -> np.ndarray:
+    numbers = teams.index(names)
+    if (numbers < 0).any():
+        name = str(names[int((numbers < 0).argmax())])
+        raise KitError(f"the team {quote(name)} is not in the results{did_you_mean(name, teams.names)}")
+    return numbers
+
+
+def history(matches: Matches, strengths: dict[str, np.ndarray], teams: Sequence[object] | str | None) -> pd.DataFrame:
+    sides = matches.pairings.sides.ravel()
+    rows: np.ndarray | slice = slice(None)
+    if teams is not None:
+        rows = np.isin(sides, number_teams(matches.teams, [teams] if isinstance(teams, str) else list(teams)))
+    return pd.DataFrame(
+        {
+            "date": matches.table["date"].to_numpy().repeat(2)[rows],
+            "team": pd.Index(matches.teams.names)[sides[rows]],
+            **{name: values.ravel()[rows] for name, values in strengths.items()},
+        }
+    )
+
+
+def latest(history: pd.DataFrame) -> pd.DataFrame:
+    table = history.drop_duplicates("team", keep="last").set_index("team")
+    table["matches"] = history["team"].value_counts()
+    table["last_played"] = table.pop("date")
+    return table.sort_values("rating", ascending=False, kind="stable")
+
+
+def plot(history: pd.DataFrame, *, every_team: bool, ax: "Axes | None") -> "Axes":
+    table = latest(history)
+    if not every_team:
+        table = table[table["last_played"] >= table["last_played"].max() - _ACTIVE].head(_TEAMS_IN_A_PLOT)
+    ax = new_axes(ax, title="Rating after each match", ylabel="rating")
+    lines = [ax.plot("date", "rating", data=history[history["team"] == team], linewidth=1.3)[0] for team in table.index]
+    label_lines(ax, lines, table.index)
+    return ax

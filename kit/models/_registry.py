@@ -1,0 +1,34 @@
+"""Models by name."""
+
+import os
+from typing import Any
+
+from kit._messages import KitError, did_you_mean, quote
+
+from . import _store
+from ._elo_model import Elo
+from ._model import Model
+from ._prior import Prior
+
+MODELS: dict[str, type[Model]] = {model.name: model for model in (Prior, Elo)}
+
+
+def make_model(name: str, **settings: Any) -> Model:
+    return _find(name)(**settings)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """The model that `save` wrote, whichever it is."""
+    try:
+        saved = _store.read(path)
+        return _find(saved.model).restore(saved)
+    except KitError:
+        raise
+    except _store.DAMAGE as error:
+        raise KitError(f"{path}: is not a whole model file ({error}); expected one that `kit fit` wrote") from error
+
+
+def _find(name: str) -> type[Model]:
+    if name.casefold() not in MODELS:
+        raise KitError(f"found the model {quote(name)}{did_you_mean(name, MODELS)}, expected {', '.join(MODELS)}")
+    return MODELS[name.casefold()]

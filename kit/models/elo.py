@@ -1,0 +1,103 @@
+"""Elo as pure JAX functions, to use as a layer in a larger model. `kit.Elo` wraps them for tables.
+
+Ratings are centred on zero, where float32 keeps even a tiny update. The symbols are those of the notebook
+"Rating and Predicting (e)Sports Competition With Jax".
+
+>>> import numpy as np
+>>> from kit.models import engine
+>>> schedule = engine.plan(np.array([[0, 1], [1, 0]]), days=np.array([1, 2]), teams=2)
+>>> games = Games(result=jnp.array([1.0, 0.5]), at_home=jnp.ones(2))
+>>> gradient = jax.grad(lambda params: log_losses(params, schedule, games).mean())(Params(jnp.zeros(2)))
+>>> gradient.initial.shape
+(2,)
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from . import engine
+
+_NOTEBOOK_FLOOR = 1e-12
+_LEAST_LIKELIHOOD = 1e-30
+
+Chances = tuple[jax.Array, jax.Array, jax.Array]  # home, draw, away
+
+
+class Params(NamedTuple):
+    initial: jax.Array  # r0, (teams,)
+    k: jax.Array | float = 0.1  # kappa
+    slope: jax.Array | float = 1.0  # beta
+    draw_width: jax.Array | float = 0.5  # gamma; zero where the sport has no draws
+    home_advantage: jax.Array | float = 0.0  # alpha
+
+
+class Games(NamedTuple):
+    result: engine.Array  # 1 for a home win, 0.5 for a draw, 0 for an away win
+    at_home: engine.Array  # 0 at a neutral venue; any other number scales the home advantage
+
+
+class Rule(NamedTuple):
+    chances: Callable[[Params, jax.Array, jax.Array, ArrayLike], Chances]
+    update: engine.Rule
+
+
+def chances(params: Params, home: jax.Array, away: jax.Array, at_home: ArrayLike = 1.0) -> Chances:
+    """An ordered logit: the draw is a band of the rating gap, so that no advantage can close it."""
+    edge = params.slope * (home - away) + params.home_advantage * at_home
+    win, loss = jax.nn.sigmoid(edge - params.draw_width), jax.nn.sigmoid(-edge - params.draw_width)
+    # Equal to 1 - win - loss, which would cancel to zero in a mismatch.
+    return win, win * loss * jnp.expm1(2 * params.draw_width), loss
+
+
+def update(params: Params, home: jax.Array, away: jax.Array, game: Games) -> tuple[jax.Array, jax.Array]:
+    """Move both teams by K x (result - p_win - p_draw / 2), one up and the other down."""
+    win, _, loss = chances(params, home, away, game.at_home)
+    step = params.k * (game.result - (1 + win - loss) / 2)
+    return home + step, away - step
+
+
+def notebook_chances(params: Params, home: jax.Array, away: jax.Array, at_home: ArrayLike = 1.0) -> Chances:
+    """The notebook's forecast: home advantage lifts the home win alone, and the draw is what is left."""
+    gap = params.slope * (home - away)
+    win = jax.nn.sigmoid(gap - params.draw_width + params.home_advantage * at_home)
+    loss = jax.nn.sigmoid(-gap - params.draw_width)
+    draw = jnp.where(params.draw_width > 0, 1 - win - loss, 0)
+    win, draw, loss = (jnp.clip(p, _NOTEBOOK_FLOOR, 1 - _NOTEBOOK_FLOOR) for p in (win, draw, loss))
+    total = win + draw + loss
+    return win / total, draw / total, loss / total
+
+
+def notebook_update(params: Params, home: jax.Array, away: jax.Array, game: Games) -> tuple[jax.Array, jax.Array]:
+    """The notebook's update. Each decided match adds K x p_draw to the pool, so ratings inflate."""
+    win, _, loss = notebook_chances(params, home, away, game.at_home)
+    drawn = game.result == 0.5
+    home_step = jnp.where(drawn, loss - win, game.result - win)
+    away_step = jnp.where(drawn, win - loss, 1 - game.result - loss)
+    return home + params.k * home_step, away + params.k * away_step
+
+
+ZERO_SUM = Rule(chances, update)
+NOTEBOOK = Rule(notebook_chances, notebook_update)
+
+
+def ratings(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> jax.Array:
+    """The engine's tape: each team's initial rating, then both sides' after each match."""
+    return engine.run(rule.update, params, params.initial, schedule, games)
+
+
+def forecasts(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> Chances:
+    """Each match's chances, from the ratings at the start of its date."""
+    tape = ratings(params, schedule, games, rule)
+    home, away = (engine.read(tape, schedule.morning[:, side]) for side in (0, 1))
+    return rule.chances(params, home, away, games.at_home)
+
+
+def log_losses(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> jax.Array:
+    """Each match's log loss, (matches,)."""
+    win, draw, loss = forecasts(params, schedule, games, rule)
+    likelihood = jnp.where(games.result == 1, win, jnp.where(games.result == 0, loss, draw))
+    return -jnp.log(jnp.maximum(likelihood, _LEAST_LIKELIHOOD))

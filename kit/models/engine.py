@@ -1,0 +1,135 @@
+"""Runs a rating rule over a sequence of matches, with a gradient that costs about as much as the run.
+
+A rule is `rule(params, home, away, match) -> (home, away)`: two teams' states before a match to their states
+after it. Every state is written once, to a *tape*: first one slot for each team's initial state, then two for
+each match. Which slots a match reads depends only on who plays whom, so `plan` works that out beforehand.
+
+XLA compiles a loop as one kernel only while its body is small, and the body that autodiff derives is not. So
+the gradient takes each match's Jacobian outside any loop, and walks back through a loop that only multiplies.
+"""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+Rule = Callable[[Any, jax.Array, jax.Array, Any], tuple[jax.Array, jax.Array]]
+Array = np.ndarray | jax.Array
+
+
+class Schedule(NamedTuple):
+    """Slots on the tape. Column 0 is the home side's and column 1 the away side's."""
+
+    latest: Array  # (matches, 2): the states that each match updates
+    morning: Array  # (matches, 2): the states at the start of its date, the only ones a forecast may use
+    read_by: Array  # (slots,): where each slot stands in `latest.ravel()`; past its end for a final state
+
+
+def plan(sides: np.ndarray, days: np.ndarray, teams: int) -> Schedule:
+    """The schedule of matches between the (matches, 2) team numbers `sides`, on `days` that never fall.
+
+    >>> schedule = plan(np.array([[0, 1], [1, 2]]), np.array([5, 5]), teams=3)
+    >>> schedule.latest.tolist(), schedule.morning.tolist()
+    ([[0, 1], [4, 2]], [[0, 1], [1, 2]])
+    """
+    if (np.diff(days) < 0).any() or (sides[:, 0] == sides[:, 1]).any():
+        raise ValueError("expected matches in date order, each between two different teams")
+    if sides.size and not 0 <= sides.min() <= sides.max() < teams:
+        raise ValueError(f"found team numbers from {sides.min()} to {sides.max()}, expected 0 to {teams - 1}")
+    by_team = np.argsort(sides.ravel(), kind="stable")
+    team, day = sides.ravel()[by_team], days[by_team // 2]
+    debut = np.diff(team, prepend=-1) != 0
+    previous = np.where(debut, team, teams + np.roll(by_team, 1))
+    first_that_day = debut | (day != np.roll(day, 1))
+
+    latest, morning = np.empty((2, sides.size), np.int32)
+    latest[by_team] = previous
+    morning[by_team] = previous[first_that_day][np.cumsum(first_that_day) - 1]
+    read_by = np.full(teams + sides.size, sides.size, np.int32)
+    read_by[latest] = np.arange(sides.size)
+    return Schedule(latest.reshape(-1, 2), morning.reshape(-1, 2), read_by)
+
+
+def slots_on(day: np.ndarray, team: np.ndarray, sides: np.ndarray, days: np.ndarray, teams: int) -> np.ndarray:
+    """The slot of each `team` at the start of each `day`, whether it plays then or not."""
+    played_before = np.searchsorted(days, day)
+    stride = sides.size + 1
+    appearances = np.sort(sides.ravel().astype(np.int64) * stride + np.arange(sides.size))
+    place = np.searchsorted(appearances, team.astype(np.int64) * stride + 2 * played_before) - 1
+    last_team, last_appearance = np.divmod(appearances[place], stride)
+    return np.where((place >= 0) & (last_team == team), teams + last_appearance, team).astype(np.int32)
+
+
+def read(tape: jax.Array, slots: Array) -> jax.Array:
+    """The states in these slots."""
+    return tape.at[slots].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def run(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches: Any) -> jax.Array:
+    """The tape: (teams + 2 x matches, ...) states, from the (teams, ...) initial ones.
+
+    `matches` is any pytree with one row for each match. Reverse-mode gradients flow to `params`, `initial`
+    and `matches`, so all that the rule learns must come through those and not through a closure.
+    """
+    blank = jnp.zeros((schedule.latest.size, *initial.shape[1:]), initial.dtype)
+    return _chain(partial(rule, params), jnp.concatenate([initial, blank]), len(initial), schedule.latest, matches)
+
+
+def _chain(
+    step: Callable[..., Any], tape: jax.Array, offset: int, slots: Array, inputs: Any, reverse: bool = False
+) -> jax.Array:
+    """For each match, read two slots and write the pair that `step` makes of them to the match's own."""
+    row = partial(lax.dynamic_index_in_dim, keepdims=False, allow_negative_indices=False)
+    sides = slots[:, 0], slots[:, 1]
+
+    def play(turn: jax.Array, tape: jax.Array) -> jax.Array:
+        match = len(slots) - 1 - turn if reverse else turn
+        (home, away), own_inputs = jax.tree.map(lambda values: row(values, match), (sides, inputs))
+        pair = jnp.stack(step(row(tape, home), row(tape, away), own_inputs), dtype=tape.dtype)
+        return lax.dynamic_update_slice_in_dim(tape, pair, offset + 2 * match, 0, allow_negative_indices=False)
+
+    return lax.fori_loop(0, len(slots), play, tape) if len(slots) else tape
+
+
+def _forward(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches: Any) -> tuple[Any, Any]:
+    tape = run(rule, params, initial, schedule, matches)
+    return tape, (params, schedule, matches, tape)
+
+
+def _backward(rule: Rule, saved: Any, direct: jax.Array) -> tuple[Any, jax.Array, None, Any]:
+    """`direct` is the loss's gradient by each slot, leaving aside the slot's effect on later matches."""
+    params, schedule, matches, tape = saved
+    teams = len(tape) - schedule.latest.size
+    before = read(tape, schedule.latest[:, 0]), read(tape, schedule.latest[:, 1])
+
+    def by_side(slot_values: jax.Array) -> tuple[jax.Array, jax.Array]:
+        return slot_values[teams::2], slot_values[teams + 1 :: 2]
+
+    def hand_back(home_later: jax.Array, away_later: jax.Array, inputs: Any) -> list[jax.Array]:
+        (of_home, of_away), (home_direct, away_direct) = inputs
+        home, away = home_later + home_direct, away_later + away_direct
+        return [_contract(home, of_home[side]) + _contract(away, of_away[side]) for side in (0, 1)]
+
+    jacobians = jax.vmap(jax.jacfwd(rule, (1, 2)), (None, 0, 0, 0))(params, *before, matches)
+    blank = jnp.zeros((schedule.latest.size + 1, *tape.shape[1:]), tape.dtype)
+    readers = schedule.read_by[teams:].reshape(-1, 2)
+    through_later = _chain(hand_back, blank, 0, readers, (jacobians, by_side(direct)), reverse=True)
+    total = direct + read(through_later, schedule.read_by)
+
+    _, pull = jax.vjp(lambda p, m: tuple(jax.vmap(rule, (None, 0, 0, 0))(p, *before, m)), params, matches)
+    by_params, by_matches = pull(by_side(total))
+    return by_params, total[:teams], None, by_matches
+
+
+def _contract(vector: jax.Array, matrix: jax.Array) -> jax.Array:
+    """`tensordot` as a sum of rows: a dot product is a library call, which splits the loop's kernel."""
+    rows = matrix.reshape(-1, *vector.shape)
+    return reduce(jnp.add, (weight * row for weight, row in zip(vector.reshape(-1), rows, strict=True)))
+
+
+run.defvjp(_forward, _backward)

@@ -1,0 +1,8 @@
+"""Match results and fixtures, from any layout to the kit's."""
+
+from ._fixtures import Fixtures, read_fixtures
+from ._results import Results, ResultsSource, read_results
+from ._simulate import simulate_league
+from ._teams import Teams
+
+__all__ = ["Fixtures", "Results", "ResultsSource", "Teams", "read_fixtures", "read_results", "simulate_league"]

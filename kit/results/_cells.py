@@ -1,0 +1,37 @@
+"""The kinds of cell that results and fixtures share."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kit.tables import MISSING, Table, to_numpy
+
+_YES = ("true", "t", "yes", "y", "1", "1.0")
+_NO = ("false", "f", "no", "n", "0", "0.0", *MISSING)
+
+
+def read_text(table: Table, column: int) -> np.ndarray:
+    values, codes = table.distinct(column)
+    return np.array(values, object)[codes]
+
+
+def read_teams(table: Table, column: int) -> np.ndarray:
+    """Names as text. `NA` is a team, and an id is the same team whether it is written 7 or 7.0."""
+    # Two stray quotes would otherwise turn the matches between them into one name.
+    table.refuse(column, to_numpy(pc.match_substring_regex(table.text(column), "[\r\n]")), "a name on one line")
+    names, codes = table.distinct(column)
+    if all(name.endswith(".0") and name[:-2].isdigit() for name in names if name):
+        names = [name[:-2] for name in names]
+    return np.array(names, object)[codes]
+
+
+def read_choice(table: Table, column: int, choices: dict[str, int], wanted: str) -> np.ndarray:
+    values, codes = table.distinct(column)
+    chosen = np.array([choices.get(value.casefold(), -1) for value in values], int)[codes]
+    table.refuse(column, chosen < 0, wanted)
+    return chosen
+
+
+def read_neutral(table: Table, column: int | None) -> np.ndarray:
+    if column is None:
+        return np.zeros(len(table), bool)
+    return read_choice(table, column, dict.fromkeys(_NO, 0) | dict.fromkeys(_YES, 1), "true or false") == 1

@@ -1,0 +1,28 @@
+"""Submission files: their shape, their metrics, and the validator."""
+
+from ._kinds import Judging, Kind, judge_by, off_one
+from ._labels import read_labels, shared_codes
+from ._metrics import METRICS, Metric, find_metric
+from ._report import Problem, Report
+from ._score import score
+from ._template import Template
+from ._validate import validate
+from ._write import write_submission
+
+__all__ = [
+    "METRICS",
+    "Judging",
+    "Kind",
+    "Metric",
+    "Problem",
+    "Report",
+    "Template",
+    "find_metric",
+    "judge_by",
+    "off_one",
+    "read_labels",
+    "score",
+    "shared_codes",
+    "validate",
+    "write_submission",
+]

@@ -1,0 +1,126 @@
+"""What a submission's values are, and how sure of that the kit can be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from kit._messages import KitError, count, quote
+from kit.tables import name_key
+
+from ._metrics import Metric
+
+# Three classes rounded to two decimals can sum to 1.015.
+ROW_SUM_TOLERANCE = 0.02
+
+
+class Kind(StrEnum):
+    BINARY = "binary"
+    MULTI_CLASS = "multi-class"
+    MULTI_LABEL = "multi-label"
+    REGRESSION = "regression"
+    LABEL = "label"
+
+
+@dataclass(frozen=True)
+class Judging:
+    """A kind of submission under a metric (None for one that the kit does not know)."""
+
+    kind: Kind
+    metric: Metric | None
+    basis: str  # "given", "from the metric" or "guessed from the values"
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.basis})"
+
+    @property
+    def guessed(self) -> bool:
+        return self.basis.startswith("guessed")
+
+    @property
+    def by_order(self) -> bool:
+        """Whether only the order of the values counts, as under AUC."""
+        return self.metric is not None and self.metric.reads == "order"
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        if self.kind in (Kind.BINARY, Kind.MULTI_CLASS, Kind.MULTI_LABEL) and not self.by_order:
+            return 0.0, 1.0
+        return self.metric.least if self.metric else -np.inf, np.inf
+
+    @property
+    def bounds_guessed(self) -> bool:
+        """Log loss wants probabilities even where it leaves open whether they are of classes or of labels."""
+        return self.guessed and (self.metric is None or self.metric.reads == "labels")
+
+
+def off_one(values: np.ndarray) -> np.ndarray:
+    """The rows whose sum is far from 1."""
+    return np.abs(values @ np.ones(values.shape[1]) - 1) > ROW_SUM_TOLERANCE
+
+
+def judge_by(
+    metric: Metric | None, kind: str | None, files: Sequence[np.ndarray], sample: np.ndarray | None = None
+) -> Judging:
+    """Settle the kind from what is given, then from the metric, and only then from the values.
+
+    `files` and `sample` are (rows, columns), with NaN for whatever is not a number.
+    """
+    columns = files[0].shape[1]
+    if kind is not None:
+        return Judging(_named_kind(kind, columns), metric, "given")
+    if settled := _kind_of_metric(metric, columns, sample):
+        return Judging(settled, metric, "from the metric")
+    evidence = [*files] if sample is None else [sample, *files]
+    if columns > 1 and any(_sums_to_one(values) for values in evidence):
+        guess = Kind.MULTI_CLASS
+    elif metric is not None:
+        guess = Kind.MULTI_LABEL if metric.reads == "probabilities" else Kind.LABEL
+    else:
+        guess = _kind_of_values(files, sample)
+    return Judging(guess, metric, "guessed from the values")
+
+
+def _named_kind(name: str, columns: int) -> Kind:
+    kind = next((kind for kind in Kind if name_key(kind) == name_key(name)), None)
+    if kind is None:
+        raise KitError(f"found the kind {quote(name)}, expected one of {', '.join(Kind)}")
+    if (kind is Kind.MULTI_CLASS and columns < 2) or (kind is Kind.BINARY and columns > 1):
+        raise KitError(f"found {count(columns, 'prediction column')}, which cannot be a {kind} submission")
+    return kind
+
+
+def _kind_of_metric(metric: Metric | None, columns: int, sample: np.ndarray | None) -> Kind | None:
+    if metric is None:
+        return None
+    if metric.reads == "numbers":
+        return Kind.REGRESSION
+    if columns == 1:
+        return Kind.LABEL if metric.reads == "labels" else Kind.BINARY
+    if metric.reads == "order":
+        return Kind.MULTI_LABEL
+    sample_is_multi_class = metric.reads == "probabilities" and sample is not None and _sums_to_one(sample)
+    return Kind.MULTI_CLASS if metric.name == "rps" or sample_is_multi_class else None
+
+
+def _sums_to_one(values: np.ndarray) -> bool:
+    return _mostly(~off_one(values) & ~np.isnan(values[:, 0]))
+
+
+def _kind_of_values(files: Sequence[np.ndarray], sample: np.ndarray | None) -> Kind:
+    def fractional(values: np.ndarray) -> bool:
+        return bool((np.abs(values - np.round(values)) > 0).any())
+
+    with np.errstate(invalid="ignore"):
+        # A sample of zeros says nothing, but one of fractions is better evidence than a file under test.
+        evidence = [sample] if sample is not None and fractional(sample) else files
+        if not any(fractional(values) for values in evidence):
+            return Kind.LABEL
+    if all(_mostly((values >= 0) & (values <= 1)) for values in evidence):
+        return Kind.BINARY if files[0].shape[1] == 1 else Kind.MULTI_LABEL
+    return Kind.REGRESSION
+
+
+def _mostly(mask: np.ndarray) -> bool:
+    return 2 * int(mask.sum()) > mask.size

@@ -1,0 +1,62 @@
+"""What the validator found."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from kit._messages import KitError, count, some
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong (`fatal`) or suspicious. Rows count as in a spreadsheet, where the header is 1."""
+
+    code: str
+    found: str
+    remedy: str
+    rows: Sequence[int] = ()
+    fatal: bool = True
+
+    def __str__(self) -> str:
+        where = f" ({'row' if len(self.rows) == 1 else 'rows'} {some(self.rows)})" if self.rows else ""
+        return f"{'error' if self.fatal else 'warning'}: {self.found}{where}. {self.remedy}."
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Every problem of one submission. It is true where Kaggle should accept the file."""
+
+    name: str
+    rows: int
+    kind: str
+    problems: list[Problem]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.fatal]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if not problem.fatal]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+    def require(self) -> Self:
+        """Raise unless the file is valid, so that a notebook stops before it costs a submission."""
+        if not self.ok:
+            raise KitError(str(self))
+        return self
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        verdict = "valid" if self.ok else f"rejected, {count(len(self.errors), 'problem')}"
+        facts = ", ".join(filter(None, [count(self.rows, "row"), self.kind]))
+        return "\n  ".join([f"{self.name}: {verdict}; {facts}", *map(str, self.errors + self.warnings)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre style='white-space: pre-wrap'>{html.escape(str(self))}</pre>"

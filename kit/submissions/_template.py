@@ -1,0 +1,128 @@
+"""The shape that a submission must have: its header and its ids, in order."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kit._messages import KitError, count, quote
+from kit.tables import Source, Table, from_numpy, parse_numbers, read_table, to_numpy
+
+from ._ids import listed, positions, repeats
+
+_ROWS_TO_TELL_AN_ID = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """Taken from the competition's sample or, without one, from one of the user's files."""
+
+    table: Table
+    id_at: int
+    is_sample: bool
+    ids: pa.ChunkedArray = field(init=False)  # without padding, for matching
+
+    def __post_init__(self) -> None:
+        table = self.table
+        if not len(table):
+            raise KitError(f"{table.name}: has a header but no rows")
+        object.__setattr__(self, "ids", table.text(self.id_at))
+        table.refuse(self.id_at, to_numpy(pc.binary_length(self.ids)) == 0, "an id")
+        table.refuse(self.id_at, repeats(self.ids), "an id that is not repeated")
+
+    @classmethod
+    def read(cls, source: "Source | Template", id_column: str | None = None, *, is_sample: bool = True) -> "Template":
+        if isinstance(source, Template):
+            return source
+        table = read_table(source, name="sample", expected=[id_column or "id"])
+        if len(table.named) < 2:
+            raise KitError(f"{table.name}: found {table.listing()}, expected an id column and predictions")
+        return cls(table, _find_id(table) if id_column is None else table.require(id_column), is_sample)
+
+    @property
+    def header(self) -> list[str]:
+        return [self._name(column) for column in self.table.named]
+
+    @property
+    def id_column(self) -> str:
+        return self._name(self.id_at)
+
+    @property
+    def columns(self) -> list[str]:
+        """The prediction columns."""
+        return [self._name(column) for column in self._value_positions]
+
+    @property
+    def written_ids(self) -> pa.ChunkedArray:
+        """The ids as a submission must give them. Those of a DataFrame keep their type."""
+        column = self.table.columns[self.id_at]
+        return self.ids if pa.types.is_string(column.type) and not self.is_sample else column
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The predictions as (rows, columns), with NaN for whatever is not a number."""
+        return np.array([parse_numbers(self.table.columns[at])[0] for at in self._value_positions]).T
+
+    def locate(self, table: Table, *, subset: bool = False) -> np.ndarray | None:
+        """For each of these ids, its row in `table`; None where they stand in the same order already.
+
+        Args:
+            subset: allow `table` to hold further ids.
+        """
+        column = table.require(self.id_column)
+        ids = table.text(column)
+        if ids.equals(self.ids):
+            return None
+        rows = positions(self.ids, ids)
+        missing = rows < 0
+        if len(ids) != len(self.ids) or missing.any():
+            table.refuse(column, repeats(ids), "an id that is not repeated")
+            if missing.any():
+                raise KitError(
+                    f"{table.name}: is missing {count(int(missing.sum()), 'id')} of {self.table.name}: "
+                    f"{listed(self.ids, missing)}"
+                )
+            if not subset:
+                table.refuse(column, positions(ids, self.ids) < 0, f"no extra id, only those of {self.table.name}")
+        return rows
+
+    def find_columns(self, table: Table) -> list[int]:
+        """Where `table` holds the prediction columns. Only a sample can say that its others are not wanted."""
+        found = [table.require(name) for name in self.columns]
+        extra = sorted({*table.named} - {*found, table.require(self.id_column)})
+        if extra and not self.is_sample:
+            raise KitError(
+                f"{table.name}: has the column {quote(table.header[extra[0]])}, which {self.table.name} lacks; "
+                "remove it, or give the sample (--sample) to say which columns count"
+            )
+        return found
+
+    def filled(self, columns: list[np.ndarray] | list[pa.ChunkedArray], name: str) -> Table:
+        """A submission of this shape with these predictions."""
+        arrays = [pa.chunked_array([from_numpy(c)]) if isinstance(c, np.ndarray) else c for c in columns]
+        arrays.insert(self.table.named.index(self.id_at), self.written_ids)
+        return Table(name, self.header, arrays, np.arange(len(self.ids)) + 2)
+
+    @property
+    def _value_positions(self) -> list[int]:
+        return [column for column in self.table.named if column != self.id_at]
+
+    def _name(self, column: int) -> str:
+        return self.table.header[column] if self.is_sample else self.table.header[column].strip()
+
+
+def _find_id(table: Table) -> int:
+    """The column named `id`, or else the first that could be one: on Kaggle, nearly always the very first."""
+    named_id = table.find("id")
+    if named_id is not None:
+        return named_id
+    top = table.take(np.arange(min(len(table), _ROWS_TO_TELL_AN_ID)))
+    for column in table.named:
+        numbers = parse_numbers(top.columns[column])[0]
+        if (numbers[np.isfinite(numbers)] % 1).any():
+            continue
+        if not repeats(top.text(column)).any():
+            return column
+    return table.named[0]

@@ -1,0 +1,49 @@
+"""Scores of forecasts, row by row, so that callers can average, mask and compare them.
+
+`forecast` and `truth` are both (rows, classes): probabilities, and a one for the class that happened.
+"""
+
+import numpy as np
+
+_KAGGLE_CLIP = 1e-15
+
+
+def log_loss(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """As Kaggle scores it: each row is divided by its sum, then clipped to [1e-15, 1 - 1e-15].
+
+    >>> log_loss(np.array([[1.0, 3.0]]), np.array([[1, 0]])).round(4)
+    array([1.3863])
+    """
+    positive = np.maximum(forecast, 1e-300)  # a row of zeros becomes uniform
+    rescaled = positive / positive.sum(axis=1, keepdims=True)
+    return -(truth * np.log(rescaled.clip(_KAGGLE_CLIP, 1 - _KAGGLE_CLIP))).sum(axis=1)
+
+
+def brier(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Squared error summed over the classes. Two classes count once, as a single probability would."""
+    return ((forecast - truth) ** 2).sum(axis=1) / (2 if truth.shape[1] == 2 else 1)
+
+
+def rps(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Ranked probability score, for classes in their natural order.
+
+    >>> rps(np.array([[0.5, 0.25, 0.25]]), np.array([[1, 0, 0]]))
+    array([0.15625])
+    """
+    return (np.cumsum(forecast - truth, axis=1)[:, :-1] ** 2).mean(axis=1)
+
+
+def accuracy(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Whether the likeliest class happened. Classes that tie for likeliest share the credit."""
+    likeliest = forecast == forecast.max(axis=1, keepdims=True)
+    return (likeliest * truth).sum(axis=1) / likeliest.sum(axis=1)
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks from 1, with ties averaged. Importing SciPy's would double the time of a blend.
+
+    >>> ranks(np.array([0.3, 0.1, 0.3]))
+    array([2.5, 1. , 2.5])
+    """
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]

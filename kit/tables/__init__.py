@@ -1,0 +1,32 @@
+"""The one reader and the one writer that every file goes through.
+
+Tables are held in Arrow, not pandas: importing pandas takes longer than validating a submission does.
+"""
+
+from ._arrays import from_numpy, to_numpy
+from ._dates import parse_date, read_dates
+from ._files import atomic_write, read_bytes, refuse_overwrite
+from ._numbers import MISSING, parse_numbers, read_numbers
+from ._read import Source, is_path, read_table
+from ._table import Dialect, Table, name_key
+from ._write import write_table
+
+__all__ = [
+    "MISSING",
+    "Dialect",
+    "Source",
+    "Table",
+    "atomic_write",
+    "from_numpy",
+    "is_path",
+    "name_key",
+    "parse_date",
+    "parse_numbers",
+    "read_bytes",
+    "read_dates",
+    "read_numbers",
+    "read_table",
+    "refuse_overwrite",
+    "to_numpy",
+    "write_table",
+]

@@ -1,0 +1,21 @@
+"""Between Arrow and NumPy. Arrow's own `array` and `to_numpy` import pandas; these do not."""
+
+import numpy as np
+import pyarrow as pa
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """A read-only view of a numeric or boolean column that has no nulls."""
+    if pa.types.is_boolean(column.type):
+        return to_numpy(column.cast(pa.uint8())).view(bool)
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    return np.from_dlpack(column)
+
+
+def from_numpy(values: np.ndarray) -> pa.Array:
+    """A numeric or boolean vector as an Arrow array."""
+    if values.dtype == bool:
+        return from_numpy(values.view(np.uint8)).cast(pa.bool_())
+    memory = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, memory])

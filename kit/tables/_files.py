@@ -1,0 +1,106 @@
+"""Bytes in, within a size limit, and bytes out, atomically."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from kit._messages import KitError, some
+
+MAX_BYTES = 2 * 2**30
+_BLOCK_BYTES = 2**26
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_DAMAGE = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+
+
+def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> bytes:
+    """A file's content, unpacked if it is gzip, bzip2, xz or a zip of one file.
+
+    With `unpack=False`, and for a workbook, a zip archive comes back whole, its expanded size checked.
+    """
+    file = Path(path).expanduser()
+    try:
+        _check_size(file.stat().st_size, path)
+        with file.open("rb") as stream:
+            data = _drain(stream, path)
+    except OSError as error:
+        raise KitError(f"{path}: cannot be read: {error.strerror}") from error
+    try:
+        if data.startswith(b"PK\x03\x04"):
+            return _unzip(data, path, unpack)
+        for magic, unpacker in _UNPACKERS.items():
+            if unpack and data.startswith(magic):
+                return _drain(unpacker(io.BytesIO(data)), path)
+    except _DAMAGE as error:
+        raise KitError(f"{path}: is damaged or cut short ({error}); download or save it again") from error
+    return data
+
+
+def _unzip(data: bytes, path: object, unpack: bool) -> bytes:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    _check_size(sum(member.file_size for member in archive.infolist()), path)
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if not unpack or "xl/workbook.xml" in names:
+        return data
+    if len(names) != 1:
+        raise KitError(f"{path}: holds {some(names) or 'nothing'}; expected one table, so unzip it first")
+    return archive.read(names[0])
+
+
+def _drain(stream: IO[bytes], path: object) -> bytes:
+    blocks, size = [], 0
+    while block := stream.read(_BLOCK_BYTES):
+        size += len(block)
+        _check_size(size, path)
+        blocks.append(block)
+    return b"".join(blocks)
+
+
+def _check_size(size: int, path: object) -> None:
+    if size > MAX_BYTES:
+        raise KitError(f"{path}: holds more than the limit of {MAX_BYTES / 2**30:g} GiB for one file; split it")
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """A stream whose content replaces `path` only once it is whole and on the disk."""
+    given = Path(path).expanduser()
+    try:
+        if given.exists() and not given.is_file():  # a device or a pipe must not be replaced
+            with given.open("wb") as stream:
+                yield stream
+            return
+        target = given.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{os.urandom(6).hex()}.part")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise KitError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def refuse_overwrite(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
+    """Stop before an output replaces one of the files that it is made from."""
+    if output is None or not (target := Path(output).expanduser()).is_file():
+        return
+    for source in inputs:
+        if isinstance(source, str | os.PathLike):
+            file = Path(source).expanduser()
+            if file.is_file() and target.samefile(file):
+                raise KitError(f"{output}: is also an input, which would be lost; choose another output path")

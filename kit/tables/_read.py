@@ -1,0 +1,91 @@
+"""The one reader: a file or a DataFrame to a `Table`."""
+
+import io
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+
+import numpy as np
+import pyarrow as pa
+
+from kit._messages import KitError
+
+from ._csv import parse_csv
+from ._files import read_bytes
+from ._table import Dialect, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Table"
+
+
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike)
+
+
+def read_table(
+    source: Source, *, name: str = "DataFrame", expected: Collection[str] = (), allow_surplus: bool = False
+) -> Table:
+    """Read CSV (plain or compressed), Parquet, xlsx or a DataFrame. The content, not the suffix, says which.
+
+    Args:
+        name: what messages call a DataFrame; a file goes by its path.
+        expected: names that the header may hold, which tell it from the titles above it.
+        allow_surplus: ignore values beyond the header's last column, where they would be an error.
+    """
+    if isinstance(source, Table):
+        return source
+    if not is_path(source):
+        return _from_frame(source, name)
+    name, data = os.fspath(source), read_bytes(source)
+    if data.startswith(b"PAR1"):
+        return _from_parquet(data, name)
+    if data.startswith(b"PK\x03\x04"):
+        table = parse_csv(_workbook_as_csv(data, name), name, expected, allow_surplus)
+        return replace(table, dialect=Dialect(workbook=True))
+    return parse_csv(data, name, expected, allow_surplus)
+
+
+def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise KitError(f"{name}: found {type(frame).__name__}, expected a path or a DataFrame")
+    if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(levels)
+    columns = []
+    for _, values in frame.items():
+        try:
+            column = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # mixed types, or integers beyond 64 bits
+            column = pa.array(values.astype("string"), from_pandas=True)
+        columns.append(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
+    return Table(name, [str(label) for label in frame.columns], columns, np.arange(len(frame)))
+
+
+def _from_parquet(data: bytes, name: str) -> Table:
+    import pyarrow.parquet
+
+    try:
+        table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
+    except (pa.ArrowException, OSError) as error:
+        raise KitError(f"{name}: is damaged or cut short ({error}); download or save it again") from error
+    table = table.drop_columns([column for column in table.column_names if column.startswith("__index_level_")])
+    return Table(name, table.column_names, table.columns, np.arange(len(table)) + 1)
+
+
+def _workbook_as_csv(data: bytes, name: str) -> bytes:
+    import pandas as pd
+
+    try:
+        sheets = pd.read_excel(io.BytesIO(data), sheet_name=None, header=None, dtype=str, na_filter=False)
+    except ImportError as error:
+        raise KitError(f"{name}: reading xlsx needs openpyxl; install the kit's extra `all`") from error
+    except Exception as error:  # openpyxl has no error type of its own
+        raise KitError(f"{name}: is not a readable workbook ({error}); save it again") from error
+    filled = [sheet for sheet in sheets.values() if not sheet.empty]
+    if len(filled) != 1:
+        raise KitError(f"{name}: has {len(filled)} sheets with content; expected one")
+    return filled[0].to_csv(header=False, index=False).encode()

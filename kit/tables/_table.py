@@ -1,0 +1,127 @@
+"""A table as it was read, which remembers where each cell came from."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kit._messages import KitError, count, did_you_mean, quote, some, warn
+
+from ._arrays import from_numpy, to_numpy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def name_key(name: str) -> str:
+    """What a column's name has in common with its other spellings.
+
+    >>> name_key(" Home Team"), name_key("home_team"), name_key("HomeTeam")
+    ('hometeam', 'hometeam', 'hometeam')
+    """
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file departs from plain CSV. The reader forgives all of this, and the validator does not."""
+
+    encoding: str = "utf_8"
+    separator: str = ","
+    workbook: bool = False
+    spaced_quotes: bool = False
+    title_rows: Sequence[int] = ()
+    long_rows: Sequence[int] = ()
+    separator_rows: Sequence[int] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns by position, under the header as it was written. Those of a CSV file are all text."""
+
+    name: str
+    header: list[str]
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray  # each row's number, as the user's spreadsheet or `iloc` counts it
+    dialect: Dialect = Dialect()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def named(self) -> list[int]:
+        """Every column but those without a name, such as an index that pandas saved."""
+        return [i for i, name in enumerate(self.header) if name.strip() and not name.startswith("Unnamed: ")]
+
+    def find(self, *names: str) -> int | None:
+        """The column of the first name that is present, in any letter case and spacing."""
+        keys = [name_key(name) for name in self.header]
+        for name in names:
+            found = [i for i, key in enumerate(keys) if key == name_key(name)]
+            found = [i for i in found if self.header[i].strip() == name.strip()] or found
+            if len(found) > 1:
+                raise KitError(f"{self.name}: has {len(found)} columns named {quote(name)}; expected one")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, name: str) -> int:
+        column = self.find(name)
+        if column is None:
+            hint = did_you_mean(name, self.header)
+            raise KitError(f"{self.name}: has no column {quote(name)}{hint}; found {self.listing()}")
+        return column
+
+    def listing(self) -> str:
+        return some([self.header[i] for i in self.named], most=12) or "no column names"
+
+    def verbatim(self, column: int) -> pa.ChunkedArray:
+        """A column as text, with nothing removed; a missing value is empty."""
+        try:
+            text = self.columns[column].cast(pa.string())
+        except pa.ArrowException as error:
+            raise KitError(
+                f"{self.name}: column {quote(self.header[column])} holds {self.columns[column].type}; "
+                "expected text, numbers or dates"
+            ) from error
+        return text.fill_null("") if text.null_count else text
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        """A column as text without padding."""
+        return pc.utf8_trim_whitespace(self.verbatim(column))
+
+    def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
+        """A column's distinct values, tidied, and each row's place among them: slow work runs once a value."""
+        encoded = self.text(column).combine_chunks().dictionary_encode()
+        values = [" ".join(unicodedata.normalize("NFC", text).split()) for text in encoded.dictionary.to_pylist()]
+        if not self.dialect.encoding.startswith("utf") and (odd := [v for v in values if not v.isascii()]):
+            warn(
+                f"{self.name}: is not Unicode, and was read as {self.dialect.encoding}, which gives "
+                f"{some(odd, most=2)}; if that is misspelt, save the file as UTF-8"
+            )
+        return values, to_numpy(encoded.indices)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions."""
+        positions = from_numpy(rows)
+        return replace(self, columns=[column.take(positions) for column in self.columns], rows=self.rows[rows])
+
+    def refuse(self, column: int, bad: np.ndarray, wanted: str) -> None:
+        """Raise for the first row that `bad` marks, if there is one."""
+        if not bad.any():
+            return
+        first, others = int(bad.argmax()), int(bad.sum()) - 1
+        found = self.verbatim(column)[first].as_py()
+        raise KitError(
+            f"{self.name}, row {self.rows[first]}, column {quote(self.header[column].strip())}: "
+            f"found {quote(found) if found.strip() else 'an empty value'}, expected {wanted}"
+            + (f" (and {count(others, 'more row')})" if others else "")
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        named = self.named
+        return pa.table([self.columns[i] for i in named], [self.header[i].strip() for i in named]).to_pandas()

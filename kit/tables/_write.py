@@ -1,0 +1,75 @@
+"""The one writer: a table to plain UTF-8 CSV, or to what the path's suffix asks for."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import zipfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from kit._messages import KitError
+
+from ._files import atomic_write
+from ._read import read_table
+from ._table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BATCH_ROWS = 2**14
+_PACKERS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+
+
+def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) -> None:
+    """Write atomically. Text goes out as it is, and numbers with as many digits as restore them exactly."""
+    table = read_table(source)
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".7z"):
+        raise KitError(f"{path}: cannot write {suffix}; expected .csv, .parquet, .gz, .bz2, .xz or .zip")
+    with atomic_write(path) as stream:
+        if suffix == ".parquet":
+            from pyarrow import parquet
+
+            parquet.write_table(pa.table(table.columns, table.header), stream)
+        elif suffix == ".zip":
+            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr(Path(path).stem.removesuffix(".csv") + ".csv", _as_csv(table))
+        else:
+            stream.write(_PACKERS.get(suffix, bytes)(_as_csv(table)))
+
+
+def _as_csv(table: Table) -> bytes:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(table.header)
+    body = pa.table([_plain(column) for column in table.columns], table.header)
+    batches = [body.slice(start, _BATCH_ROWS) for start in range(0, len(body), _BATCH_ROWS)]
+
+    def render(batch: pa.Table, quoting: str) -> pa.Buffer:
+        sink = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(batch, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting))
+        return sink.getvalue()
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        try:
+            parts = list(pool.map(lambda batch: render(batch, "none"), batches))
+        except pa.ArrowInvalid:  # some text needs quotes; Arrow then quotes all text
+            parts = list(pool.map(lambda batch: render(batch, "needed"), batches))
+    return b"".join([header.getvalue().encode(), *parts])
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Timestamps without the zeros that say nothing."""
+    if pa.types.is_timestamp(column.type) and column.type.tz is None:
+        for unit, plain in (("day", pa.date32()), ("second", pa.timestamp("s"))):
+            if pc.floor_temporal(column, unit=unit).equals(column):
+                return column.cast(plain)
+    return column
