@@ -23,4 +23,6 @@ def shift_probability(probabilities: np.ndarray, source: int, target: int, amoun
 def clip_columns(values: np.ndarray, low: ArrayLike, high: ArrayLike, *, renormalise: bool) -> np.ndarray:
     """Clip each column to its bounds. Renormalising afterwards may take a value a little past them again."""
     clipped = np.clip(values, low, high)
-    return clipped / clipped.sum(axis=1, keepdims=True) if renormalise else clipped
+    if renormalise:
+        clipped /= clipped.sum(axis=1, keepdims=True)
+    return clipped

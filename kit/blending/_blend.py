@@ -169,14 +169,14 @@ def _combine(
     could_be_numbers = judging.guessed and not np.isnan(template.numbers).all(axis=0).any()
     if judging.kind is not Kind.LABEL or could_be_numbers:
         values = member_numbers(members, template)
-        judging = judge_by(metric, kind, values, sample)
+        judging = judge_by(metric, kind, list(values), sample)
     if judging.kind is Kind.LABEL:
         if shifts or clips:
             raise KitError(f"shifts and clips need numbers, but this submission is {judging}")
         labels = member_labels(members, template, fractions=judging.basis == "given")
         return judging, [_vote(column, weights) for column in zip(*labels, strict=True)]
 
-    if judging.bounds_guessed and any(v.min() < 0 or v.max() > 1 for v in values):
+    if judging.bounds_guessed and (values.min() < 0 or values.max() > 1):
         judging = Judging(Kind.REGRESSION, metric, judging.basis)  # a guess is no ground for clipping
     for member, own in zip(members, values, strict=True):
         repair(own, member.name, judging)

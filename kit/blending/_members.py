@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from kit._messages import KitError, count, warn
 from kit.submissions import Judging, Kind, Template, off_one, read_labels
+from kit.submissions.losses import rescale
 from kit.tables import Table, read_numbers, read_table
 
 from ._manifest import Member
@@ -23,19 +24,23 @@ def read_member(member: Member, id_column: str) -> Table:
     return read_table(member.source, name=member.name, expected=[id_column])
 
 
-def member_numbers(members: list[Member], template: Template) -> list[np.ndarray]:
-    """Each member as (rows, columns), in the template's order."""
+def member_numbers(members: list[Member], template: Template) -> np.ndarray:
+    """(members, rows, columns), in the template's order."""
+    # A column lies in one piece, as it does in Arrow.
+    values = np.empty((len(members), len(template.columns), len(template.ids)))
 
-    def read(table: Table, columns: list[int], rows: np.ndarray | slice) -> np.ndarray:
-        return np.array([read_numbers(table, at)[rows] for at in columns]).T
+    def read(number: int, table: Table, columns: list[int], rows: np.ndarray | slice) -> None:
+        for own, at in zip(values[number], columns, strict=True):
+            own[:] = read_numbers(table, at)[rows]
 
-    return _read_all(members, template, read)
+    _read_all(members, template, read)
+    return values.transpose(0, 2, 1)
 
 
 def member_labels(members: list[Member], template: Template, *, fractions: bool) -> list[list[Labels]]:
     """Each member's labels, column by column, in the template's order."""
 
-    def read(table: Table, columns: list[int], rows: np.ndarray | slice) -> list[Labels]:
+    def read(_: int, table: Table, columns: list[int], rows: np.ndarray | slice) -> list[Labels]:
         read_columns = (read_labels(table, at, fractions=fractions) for at in columns)
         return [(labels, codes[rows]) for labels, codes in read_columns]
 
@@ -43,34 +48,30 @@ def member_labels(members: list[Member], template: Template, *, fractions: bool)
 
 
 def _read_all(
-    members: list[Member], template: Template, read: Callable[[Table, list[int], np.ndarray | slice], Column]
+    members: list[Member], template: Template, read: Callable[[int, Table, list[int], np.ndarray | slice], Column]
 ) -> list[Column]:
-    def read_one(member: Member) -> Column:
-        table = read_member(member, template.id_column)
+    def read_one(number: int) -> Column:
+        table = read_member(members[number], template.id_column)
         columns, rows = template.find_columns(table), template.locate(table)
-        return read(table, columns, slice(None) if rows is None else rows)
+        return read(number, table, columns, slice(None) if rows is None else rows)
 
     # Arrow parses without the interpreter's lock, and each file's text is dropped as soon as it is read.
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        return list(pool.map(read_one, members))
+        return list(pool.map(read_one, range(len(members))))
 
 
 def repair(values: np.ndarray, name: str, judging: Judging) -> None:
     """In place, bring a member's values to what the scorer makes of them, and say so."""
     low, high = judging.bounds
-    if judging.kind is Kind.MULTI_CLASS and not judging.by_order and values.min() >= 0:
-        off = off_one(values)
-        if off.any():
-            warn(f"{name}: {count(int(off.sum()), 'row')} not summing to 1 rescaled, as Kaggle does")
-            positive = np.maximum(values[off], 1e-300)
-            values[off] = positive / positive.sum(axis=1, keepdims=True)
-    if values.min() < low or values.max() > high:
+    least, most = values.min(), values.max()
+    if judging.kind is Kind.MULTI_CLASS and not judging.by_order and least >= 0 and (off := off_one(values)).any():
+        warn(f"{name}: {count(int(off.sum()), 'row')} not summing to 1 rescaled, as Kaggle does")
+        values[off] = rescale(values[off])
+        most = values.max()
+    if least < low or most > high:
         outside = int(((values < low) | (values > high)).sum())
-        found = (
-            f"{name}: {count(outside, 'value')} outside [{low:g}, {high:g}] "
-            f"(they run from {values.min():.6g} to {values.max():.6g})"
-        )
-        if 2 * outside > values.size and max(values.max() - high, low - values.min()) > _ANOTHER_SCALE:
+        found = f"{name}: {count(outside, 'value')} outside [{low:g}, {high:g}] (from {least:.6g} to {most:.6g})"
+        if 2 * outside > values.size and max(most - high, low - least) > _ANOTHER_SCALE:
             raise KitError(f"{found}; expected {judging.kind} values, and not percentages or logits")
         warn(f"{found}, clipped")
         values.clip(low, high, out=values)

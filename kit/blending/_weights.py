@@ -1,5 +1,7 @@
 """Exponential weights. All of this takes losses, where lower is better; negate a score where higher is."""
 
+from statistics import median, median_low
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -32,13 +34,13 @@ def default_sharpness(losses: ArrayLike) -> float:
     (array([0.75, 0.25]), array([0.75, 0.25, 0.  ]))
     """
     losses = np.asarray(losses, float)
-    gaps = np.sort(losses - losses.min())
+    gaps = losses - losses.min()
     behind = gaps[gaps > 0]
     if not len(behind):
         return 0.0
     # The margin keeps a gap of exactly ten medians on one side, however the scores are rescaled.
-    limit = _OUTLYING_GAP * behind[(len(behind) - 1) // 2] * (1 + 1e-6)
-    return float(np.log(1 + (gaps <= limit).sum()) / np.median(behind[behind <= limit]))
+    limit = _OUTLYING_GAP * median_low(behind) * (1 + 1e-6)
+    return float(np.log(1 + (gaps <= limit).sum()) / median(behind[behind <= limit]))
 
 
 def effective_members(weights: ArrayLike) -> float:

@@ -1,11 +1,13 @@
 """The `kit` command. Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 import kit
 from kit._messages import KitError, KitWarning
@@ -26,9 +28,6 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
-    os.environ.setdefault("MPLBACKEND", "agg")  # plots go to files
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a team's name must not crash a terminal that lacks its letters
-        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", KitWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
@@ -42,3 +41,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:  # the reader, such as `head`, has all it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
+
+
+def run() -> int:
+    """`main`, with the settings that suit a short process of the kit's own."""
+    os.environ.setdefault("MPLBACKEND", "agg")  # plots go to files
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores that Arrow and XLA need
+    _keep_compiled_code()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a team's name must not crash a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage, so collecting then and at exit only takes time.
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
+def _keep_compiled_code() -> None:
+    """Compiling takes longer than fitting. The cache holds code for array shapes, and nothing of the user's."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(home, "matchday-kit")))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")  # JAX just compiles

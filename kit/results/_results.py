@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -80,7 +80,7 @@ def read_results(
     parts = []
     for number, one in enumerate(sources, start=1):
         name = "results" if len(sources) == 1 else f"results {number}"
-        table = read_table(one, name=name, expected=expected, allow_surplus=True)
+        table = read_table(one, name=name, expected=expected, allow_surplus=True, skip_others=True)
         parts.append(read_rows(table, named, date_format))
     rows = _stack(parts)
 
@@ -89,7 +89,7 @@ def read_results(
     set_aside.insert(2, "reason", reason[reason != ""])
     files = tuple(os.fspath(one) for one in sources if is_path(one))
     if len(set_aside) == len(rows):
-        raise KitError(f"{some(files) or 'results'}: found no played match; {_account(set_aside)}")
+        raise KitError(f"{', '.join(files[:3]) or 'results'}: found no played match; {_account(set_aside)}")
     if len(set_aside):
         warn(f"{_account(set_aside)}; `kit results` lists them, as does `read_results(...).set_aside`")
     played = rows[reason == ""]
@@ -97,14 +97,15 @@ def read_results(
     return Results(_in_order(played), set_aside, files)
 
 
-def _expand(source: "Source | Iterable[Source]") -> list[Source]:
-    if isinstance(source, pd.DataFrame | Mapping) or not isinstance(source, Iterable | os.PathLike):
-        return [source]
-    if not is_path(source):
+def _expand(source: Any) -> list[Source]:
+    """One source for each table: lists, folders and patterns are opened up."""
+    if isinstance(source, Iterable) and not isinstance(source, str | pd.DataFrame | Mapping):
         sources = [one for each in source for one in _expand(each)]
         if not sources:
             raise KitError("found an empty list of results; expected at least one file or DataFrame")
         return sources
+    if not is_path(source):
+        return [source]
     path = Path(source).expanduser()
     if path.is_dir():
         visible = (file for file in path.rglob("*") if not any(p[0] == "." for p in file.relative_to(path).parts))

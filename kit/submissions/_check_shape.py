@@ -21,7 +21,7 @@ def check_format(table: Table) -> Iterator[Problem]:
     dialect = table.dialect
     if dialect.workbook:
         yield Problem("format", "the file is an Excel workbook, expected CSV", _SAVE_AGAIN)
-    if dialect.encoding not in ("ascii", "utf_8"):
+    if dialect.encoding != "utf_8":
         yield Problem("encoding", f"the file's encoding is {dialect.encoding}, expected UTF-8", _SAVE_AGAIN)
     if dialect.separator != ",":
         found = {";": "a semicolon (;)", "\t": "a tab"}.get(dialect.separator, quote(dialect.separator))

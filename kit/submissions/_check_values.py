@@ -64,11 +64,12 @@ def _check_cells(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterator
     yield from cells.problem("empty", empty, "{} empty or read as missing (NaN)", "Give every row a prediction")
     yield from cells.problem("infinite", np.isinf(numbers), "{} infinite", "Replace them with finite numbers")
 
-    # Where the sample has numbers, text among the file's own numbers is wrong whatever the kind.
+    # Where the sample has numbers, text among the file's own numbers is wrong, unless the user's own
+    # metric reads labels, which may be lists such as "1 5".
     sample_numeric = ~np.isnan(sample).any(axis=0)
     stray = is_text & sample_numeric & (2 * is_text.sum(axis=0) <= len(table))
     if labels:
-        fatal = judging.guessed and bool(stray.any())
+        fatal = bool(stray.any()) and (judging.guessed or judging.metric is not None)
         is_text = is_text & sample_numeric
     else:
         fatal = True

@@ -57,7 +57,8 @@ class Judging:
 
 def off_one(values: np.ndarray) -> np.ndarray:
     """The rows whose sum is far from 1."""
-    return np.abs(values @ np.ones(values.shape[1]) - 1) > ROW_SUM_TOLERANCE
+    sums = values.sum(axis=1)
+    return (sums < 1 - ROW_SUM_TOLERANCE) | (sums > 1 + ROW_SUM_TOLERANCE)
 
 
 def judge_by(

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from kit._messages import KitError, count, quote
 from kit.tables import Source, Table, from_numpy, parse_numbers, read_table, to_numpy
 
-from ._ids import listed, positions, repeats
+from ._ids import listed, numeric_order, positions, repeats
 
-_ROWS_TO_TELL_AN_ID = 1000
+_TELLING_ROWS = 1000  # enough to show what a column holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +62,8 @@ class Template:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """The predictions as (rows, columns), with NaN for whatever is not a number."""
-        return np.array([parse_numbers(self.table.columns[at])[0] for at in self._value_positions]).T
+        """The first predictions as (rows, columns), with NaN for whatever is not a number."""
+        return np.array([parse_numbers(self.table.columns[at][:_TELLING_ROWS])[0] for at in self._value_positions]).T
 
     def locate(self, table: Table, *, subset: bool = False) -> np.ndarray | None:
         """For each of these ids, its row in `table`; None where they stand in the same order already.
@@ -72,9 +72,11 @@ class Template:
             subset: allow `table` to hold further ids.
         """
         column = table.require(self.id_column)
-        ids = table.text(column)
-        if ids.equals(self.ids):
+        if table.verbatim(column).equals(self.ids):
             return None
+        if (rows := self._locate_by_sorting(table.verbatim(column))) is not None:
+            return rows
+        ids = table.text(column)
         rows = positions(self.ids, ids)
         missing = rows < 0
         if len(ids) != len(self.ids) or missing.any():
@@ -105,6 +107,17 @@ class Template:
         arrays.insert(self.table.named.index(self.id_at), self.written_ids)
         return Table(name, self.header, arrays, np.arange(len(self.ids)) + 2)
 
+    @cached_property
+    def _numeric_order(self) -> np.ndarray | None:
+        return numeric_order(self.ids)
+
+    def _locate_by_sorting(self, ids: pa.ChunkedArray) -> np.ndarray | None:
+        if len(ids) != len(self.ids) or self._numeric_order is None or (order := numeric_order(ids)) is None:
+            return None
+        rows = np.empty_like(order)
+        rows[self._numeric_order] = order
+        return rows if ids.take(from_numpy(rows)).equals(self.ids) else None  # 007 is still not 7
+
     @property
     def _value_positions(self) -> list[int]:
         return [column for column in self.table.named if column != self.id_at]
@@ -118,11 +131,10 @@ def _find_id(table: Table) -> int:
     named_id = table.find("id")
     if named_id is not None:
         return named_id
-    top = table.take(np.arange(min(len(table), _ROWS_TO_TELL_AN_ID)))
     for column in table.named:
-        numbers = parse_numbers(top.columns[column])[0]
+        numbers = parse_numbers(table.columns[column][:_TELLING_ROWS])[0]
         if (numbers[np.isfinite(numbers)] % 1).any():
             continue
-        if not repeats(top.text(column)).any():
+        if not repeats(table.verbatim(column)[:_TELLING_ROWS]).any():
             return column
     return table.named[0]

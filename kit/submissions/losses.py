@@ -14,9 +14,13 @@ def log_loss(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
     >>> log_loss(np.array([[1.0, 3.0]]), np.array([[1, 0]])).round(4)
     array([1.3863])
     """
-    positive = np.maximum(forecast, 1e-300)  # a row of zeros becomes uniform
-    rescaled = positive / positive.sum(axis=1, keepdims=True)
-    return -(truth * np.log(rescaled.clip(_KAGGLE_CLIP, 1 - _KAGGLE_CLIP))).sum(axis=1)
+    return -(truth * np.log(rescale(forecast).clip(_KAGGLE_CLIP, 1 - _KAGGLE_CLIP))).sum(axis=1)
+
+
+def rescale(forecast: np.ndarray) -> np.ndarray:
+    """Each row divided by its sum. A row of zeros becomes uniform."""
+    positive = np.maximum(forecast, 1e-300)
+    return positive / positive.sum(axis=1, keepdims=True)
 
 
 def brier(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
@@ -106,6 +107,7 @@ def _full_year(short: int) -> int:
     return latest - (latest - short) % 100
 
 
+@lru_cache(maxsize=2**14)  # the files of several leagues share their dates
 def _parse(text: str, date_format: str) -> datetime:
     try:
         moment = datetime.strptime(text, date_format) if "%" in date_format else datetime.fromisoformat(text)

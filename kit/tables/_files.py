@@ -13,38 +13,52 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import pyarrow as pa
+
 from kit._messages import KitError, some
 
 MAX_BYTES = 2 * 2**30
-_BLOCK_BYTES = 2**26
+ZIP = b"PK\x03\x04"
+_BLOCK_BYTES = 2**24
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 
-def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> bytes:
+def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> pa.Buffer:
     """A file's content, unpacked if it is gzip, bzip2, xz or a zip of one file.
 
     With `unpack=False`, and for a workbook, a zip archive comes back whole, its expanded size checked.
     """
-    file = Path(path).expanduser()
     try:
-        _check_size(file.stat().st_size, path)
-        with file.open("rb") as stream:
-            data = _drain(stream, path)
+        data = _load(Path(path).expanduser(), path)
     except OSError as error:
         raise KitError(f"{path}: cannot be read: {error.strerror}") from error
     try:
-        if data.startswith(b"PK\x03\x04"):
+        if starts_with(data, ZIP):
             return _unzip(data, path, unpack)
         for magic, unpacker in _UNPACKERS.items():
-            if unpack and data.startswith(magic):
+            if unpack and starts_with(data, magic):
                 return _drain(unpacker(io.BytesIO(data)), path)
     except _DAMAGE as error:
         raise KitError(f"{path}: is damaged or cut short ({error}); download or save it again") from error
     return data
 
 
-def _unzip(data: bytes, path: object, unpack: bool) -> bytes:
+def starts_with(data: pa.Buffer, magic: bytes) -> bool:
+    return data[: len(magic)].to_pybytes() == magic
+
+
+def _load(file: Path, path: object) -> pa.Buffer:
+    size = file.stat().st_size
+    _check_size(size, path)
+    with file.open("rb") as stream:
+        if not file.is_file():  # a pipe has no size
+            return _drain(stream, path)
+        data = pa.allocate_buffer(size)  # Arrow reuses its pages, and fresh ones cost more than the read
+        return data[: stream.readinto(memoryview(data))]
+
+
+def _unzip(data: pa.Buffer, path: object, unpack: bool) -> pa.Buffer:
     archive = zipfile.ZipFile(io.BytesIO(data))
     _check_size(sum(member.file_size for member in archive.infolist()), path)
     names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
@@ -52,16 +66,16 @@ def _unzip(data: bytes, path: object, unpack: bool) -> bytes:
         return data
     if len(names) != 1:
         raise KitError(f"{path}: holds {some(names) or 'nothing'}; expected one table, so unzip it first")
-    return archive.read(names[0])
+    return pa.py_buffer(archive.read(names[0]))
 
 
-def _drain(stream: IO[bytes], path: object) -> bytes:
+def _drain(stream: IO[bytes], path: object) -> pa.Buffer:
     blocks, size = [], 0
     while block := stream.read(_BLOCK_BYTES):
         size += len(block)
         _check_size(size, path)
         blocks.append(block)
-    return b"".join(blocks)
+    return pa.py_buffer(b"".join(blocks))
 
 
 def _check_size(size: int, path: object) -> None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from kit._messages import KitError
 
 from ._csv import parse_csv
-from ._files import read_bytes
+from ._files import ZIP, read_bytes, starts_with
 from ._table import Dialect, Table
 
 if TYPE_CHECKING:
@@ -26,7 +26,12 @@ def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
 
 
 def read_table(
-    source: Source, *, name: str = "DataFrame", expected: Collection[str] = (), allow_surplus: bool = False
+    source: Source,
+    *,
+    name: str = "DataFrame",
+    expected: Collection[str] = (),
+    allow_surplus: bool = False,
+    skip_others: bool = False,
 ) -> Table:
     """Read CSV (plain or compressed), Parquet, xlsx or a DataFrame. The content, not the suffix, says which.
 
@@ -34,18 +39,19 @@ def read_table(
         name: what messages call a DataFrame; a file goes by its path.
         expected: names that the header may hold, which tell it from the titles above it.
         allow_surplus: ignore values beyond the header's last column, where they would be an error.
+        skip_others: save time by leaving empty the columns that are not expected.
     """
     if isinstance(source, Table):
         return source
     if not is_path(source):
         return _from_frame(source, name)
     name, data = os.fspath(source), read_bytes(source)
-    if data.startswith(b"PAR1"):
+    if starts_with(data, b"PAR1"):
         return _from_parquet(data, name)
-    if data.startswith(b"PK\x03\x04"):
-        table = parse_csv(_workbook_as_csv(data, name), name, expected, allow_surplus)
-        return replace(table, dialect=Dialect(workbook=True))
-    return parse_csv(data, name, expected, allow_surplus)
+    is_workbook = starts_with(data, ZIP)
+    text = _workbook_as_csv(data, name) if is_workbook else data
+    table = parse_csv(text, name, expected, allow_surplus=allow_surplus, skip_others=skip_others)
+    return replace(table, dialect=Dialect(workbook=True)) if is_workbook else table
 
 
 def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
@@ -65,7 +71,7 @@ def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
     return Table(name, [str(label) for label in frame.columns], columns, np.arange(len(frame)))
 
 
-def _from_parquet(data: bytes, name: str) -> Table:
+def _from_parquet(data: pa.Buffer, name: str) -> Table:
     import pyarrow.parquet
 
     try:
@@ -76,7 +82,7 @@ def _from_parquet(data: bytes, name: str) -> Table:
     return Table(name, table.column_names, table.columns, np.arange(len(table)) + 1)
 
 
-def _workbook_as_csv(data: bytes, name: str) -> bytes:
+def _workbook_as_csv(data: pa.Buffer, name: str) -> pa.Buffer:
     import pandas as pd
 
     try:
@@ -88,4 +94,4 @@ def _workbook_as_csv(data: bytes, name: str) -> bytes:
     filled = [sheet for sheet in sheets.values() if not sheet.empty]
     if len(filled) != 1:
         raise KitError(f"{name}: has {len(filled)} sheets with content; expected one")
-    return filled[0].to_csv(header=False, index=False).encode()
+    return pa.py_buffer(filled[0].to_csv(header=False, index=False).encode())

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What a column's name has in common with its other spellings.
 
@@ -52,16 +54,22 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
+    @cached_property
     def named(self) -> list[int]:
         """Every column but those without a name, such as an index that pandas saved."""
         return [i for i, name in enumerate(self.header) if name.strip() and not name.startswith("Unnamed: ")]
 
+    @cached_property
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for at, name in enumerate(self.header):
+            columns.setdefault(name_key(name), []).append(at)
+        return columns
+
     def find(self, *names: str) -> int | None:
         """The column of the first name that is present, in any letter case and spacing."""
-        keys = [name_key(name) for name in self.header]
         for name in names:
-            found = [i for i, key in enumerate(keys) if key == name_key(name)]
+            found = self._columns_by_key.get(name_key(name), [])
             found = [i for i in found if self.header[i].strip() == name.strip()] or found
             if len(found) > 1:
                 raise KitError(f"{self.name}: has {len(found)} columns named {quote(name)}; expected one")

@@ -7,10 +7,9 @@ import io
 import lzma
 import os
 import zipfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BATCH_ROWS = 2**14
-_PACKERS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+_PACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) -> None:
@@ -42,12 +41,15 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) ->
             parquet.write_table(pa.table(table.columns, table.header), stream)
         elif suffix == ".zip":
             with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-                archive.writestr(Path(path).stem.removesuffix(".csv") + ".csv", _as_csv(table))
+                archive.writestr(Path(path).stem.removesuffix(".csv") + ".csv", b"".join(_as_csv(table)))
+        elif suffix in _PACKERS:
+            with _PACKERS[suffix](stream, "wb") as packed:
+                packed.write(b"".join(_as_csv(table)))
         else:
-            stream.write(_PACKERS.get(suffix, bytes)(_as_csv(table)))
+            stream.writelines(_as_csv(table))
 
 
-def _as_csv(table: Table) -> bytes:
+def _as_csv(table: Table) -> list[pa.Buffer]:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(table.header)
     body = pa.table([_plain(column) for column in table.columns], table.header)
@@ -63,7 +65,7 @@ def _as_csv(table: Table) -> bytes:
             parts = list(pool.map(lambda batch: render(batch, "none"), batches))
         except pa.ArrowInvalid:  # some text needs quotes; Arrow then quotes all text
             parts = list(pool.map(lambda batch: render(batch, "needed"), batches))
-    return b"".join([header.getvalue().encode(), *parts])
+    return [header.getvalue().encode(), *parts]
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,74 @@
+"""Elo's accuracy, and `kit fit` as a whole process against the notebook's procedure."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import data, heading, kit_command, peer_command, race, report, run
+
+import kit
+from kit.tables import write_table
+
+VALID_FROM, TEST_FROM = "2014-06-01", "2018-06-01"  # the notebook's
+
+
+def accuracy() -> None:
+    results = kit.read_results(data("football", "premier-league"))
+    for rule in ("zero-sum", "notebook"):
+        past = kit.backtest(results, kit.Elo(rule=rule), start="2006-07-01", end="2017-06-30", refit=False)
+        ours, prior = past.scores["rps"]
+        target = ("<= 0.1965", ours <= 0.1965) if rule == "zero-sum" else ()
+        what = f"Elo RPS, {rule} rule, {len(past.forecasts):,} Premier League matches"
+        report(what, f"{ours:.4f}", f"prior {prior:.4f}", f"{ours - prior:.4f}", *target)
+
+
+def fit(folder: Path, source: Path, target: int) -> None:
+    """The kit reads the files as published, and the baseline gets them as one clean file."""
+    matches = kit.read_results(source).matches
+    write_table(matches, folder / "clean.csv")
+    command = kit_command("fit", source, "--model", "elo", "--valid-from", VALID_FROM, "--test-from", TEST_FROM)
+    (ours,) = race([*command, "-o", folder / "elo.kit"], rounds=5)
+    theirs = run(peer_command("notebook_elo.py", folder / "clean.csv", VALID_FROM, TEST_FROM))
+    our_loss, their_loss = kit.load_model(folder / "elo.kit").scores_.loc["test", "log_loss"], float(theirs.output)
+    speed = theirs.seconds / ours.seconds
+    report(
+        f"`kit fit`, {len(matches):,} matches; test log loss",
+        f"{ours.seconds:.1f} s; {our_loss:.4f}",
+        f"{theirs.seconds:.1f} s; {their_loss:.4f}",
+        f"{speed:.0f}x",
+        f">= {target}x, no worse",
+        speed >= target and our_loss <= their_loss,
+    )
+
+
+def scale(folder: Path, matches: int = 2_000_000, players: int = 100_000) -> None:
+    random = np.random.default_rng(0)
+    skill = random.normal(0, 0.7, players)
+    white = random.integers(players, size=matches)
+    black = (white + random.integers(1, players, matches)) % players
+    edge = skill[white] - skill[black] + 0.15 + random.logistic(size=matches)
+    points = (edge > -0.3) / 2 + (edge > 0.3) / 2
+    names = pd.Index([f"player {number}" for number in range(players)])
+    dates = np.datetime64("2015-01-01") + np.sort(random.integers(3650, size=matches))
+    columns = {"home_team": names[white], "away_team": names[black], "home_score": points, "away_score": 1 - points}
+    write_table(pd.DataFrame({"date": dates, **columns}), folder / "large.csv")
+    ours = run(kit_command("fit", folder / "large.csv", "--model", "elo", "-o", folder / "large.kit"))
+    what = f"`kit fit`, {matches:,} simulated matches among {players:,} players"
+    met = ours.seconds < 60 and ours.gigabytes < 2
+    report(what, f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB", "", "", "< 60 s, < 2 GB", met)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore", kit.KitWarning)
+    accuracy()
+    with tempfile.TemporaryDirectory() as folder:
+        scale(Path(folder))
+        fit(Path(folder), data("football", "premier-league"), target=6)
+        fit(Path(folder), data("football"), target=25)
+
+
+if __name__ == "__main__":
+    heading()
+    main()

@@ -1,0 +1,77 @@
+"""What the benchmarks share: real data, timers, and the table that they print."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+PEERS = Path(__file__).parent / "peers"
+
+
+class Run(NamedTuple):
+    seconds: float
+    gigabytes: float
+    output: str
+
+
+def data(*parts: str) -> Path:
+    if "KIT_DATA" not in os.environ:
+        sys.exit("set KIT_DATA to the folder of real data; docs/development.md says where each set is published")
+    return Path(os.environ["KIT_DATA"], *parts)
+
+
+def kit_command(*arguments: object) -> list[object]:
+    return [sys.executable, "-m", "kit", *arguments]
+
+
+def peer_command(script: str, *arguments: object) -> list[object]:
+    return [sys.executable, PEERS / script, *arguments]
+
+
+def run(command: Sequence[object]) -> Run:
+    """One whole process: its wall time and peak memory."""
+    # A child's peak starts from its parent's size, so a small process stands between this one and the command.
+    watcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "status = subprocess.call(sys.argv[2:]); seconds = time.perf_counter() - start; "
+        "print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], 'w')); "
+        "sys.exit(status)"
+    )
+    with tempfile.NamedTemporaryFile("r") as figures:
+        done = subprocess.run(
+            [sys.executable, "-c", watcher, figures.name, *map(str, command)], capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+        seconds, kibibytes = map(float, figures.read().split())
+    return Run(seconds, kibibytes * 1024 / 1e9, done.stdout)
+
+
+def race(*commands: Sequence[object], rounds: int) -> list[Run]:
+    """Each command's median run. They take turns, so that a busy moment hits them alike."""
+    runs = [[run(command) for command in commands] for _ in range(rounds)]
+    return [sorted(own)[len(own) // 2] for own in zip(*runs, strict=True)]
+
+
+def warm_seconds(call: Callable[[], object], rounds: int) -> float:
+    call()
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def heading() -> None:
+    print("| what | kit | baseline | result | target | met |\n|---|---|---|---|---|---|")
+
+
+def report(what: str, ours: str, baseline: str, result: str, target: str = "", met: bool | None = None) -> None:
+    verdict = "" if met is None else "yes" if met else "**no**"
+    print(f"| {what} | {ours} | {baseline} | {result} | {target} | {verdict} |", flush=True)

@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kit.results import simulate_league
+
+os.environ["MPLBACKEND"] = "agg"
+os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data."""
+    if "KIT_DATA" not in os.environ:
+        pytest.skip("KIT_DATA does not name the folder of real data")
+    return Path(os.environ["KIT_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def _league():
+    return simulate_league(teams=10, seasons=8, seed=1)
+
+
+@pytest.fixture
+def league(_league):
+    """720 matches among ten teams, from 2012-08-11 to 2017-03-25."""
+    return _league.copy()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a file of the test's own, and returns its path."""
+
+    def write(content, name="file.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

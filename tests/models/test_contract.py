@@ -1,0 +1,129 @@
+"""What every model promises."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from kit import KitError, KitWarning, backtest, load_model
+from kit.models import MODELS
+
+OUTCOMES = ["home", "draw", "away"]
+START = "2015-01-01"
+FIXTURES = pd.DataFrame({"home_team": ["Team 01", "Team 05"], "away_team": ["Team 02", "Team 03"]}, index=[7, 3])
+
+
+@pytest.fixture(params=MODELS)
+def make(request):
+    return MODELS[request.param]
+
+
+def chances(model, fixtures=FIXTURES, **options):
+    return model.predict(fixtures, **options)[OUTCOMES].to_numpy()
+
+
+def test_forecasts_are_probabilities_after_the_fixtures_own_columns(make, league):
+    fixtures = FIXTURES.assign(id=["007", "008"])
+    forecasts = make().fit(league).predict(fixtures)
+    pd.testing.assert_frame_equal(forecasts.drop(columns=OUTCOMES), fixtures)
+    assert (forecasts[OUTCOMES] > 0).all(axis=None)
+    assert_allclose(forecasts[OUTCOMES].sum(axis=1), 1, rtol=1e-12)
+
+
+@pytest.mark.parametrize("day", [0, 1, 30])
+def test_no_result_moves_a_forecast_of_its_date_or_before(make, league, day):
+    league["date"] = league["date"].dt.to_period("M").dt.start_time  # each team now plays often on one date
+    date = league.loc[league["date"] >= START, "date"].unique()[day // 3]
+    league["date"] += pd.to_timedelta(league.index % 20, "h")
+    changed = league.copy()
+    changed.loc[league["date"] >= date, ["home_score", "away_score"]] = [0, day]
+    before, after = (backtest(results, make(), start=START).forecasts for results in (league, changed))
+    unaffected = before["date"].dt.normalize() <= date
+    assert_allclose(before.loc[unaffected, OUTCOMES], after.loc[unaffected, OUTCOMES], atol=1e-12)
+    assert not np.allclose(before[OUTCOMES], after[OUTCOMES])
+
+
+def test_a_fixture_of_a_past_date_is_forecast_as_it_could_have_been(make, league):
+    past = backtest(league, make(), start=START).forecasts
+    assert_allclose(chances(make().fit(league), past.drop(columns=OUTCOMES)), past[OUTCOMES], atol=1e-12)
+
+
+def test_test_matches_have_no_say_in_the_parameters(make, league):
+    model = make().fit(league, valid_from="2014-01-01", test_from=START)
+    alone = make().fit(league[league["date"] < START], valid_from="2014-01-01")
+    assert model.constants_ == pytest.approx(alone.constants_, abs=1e-9)
+
+
+def test_every_match_falls_in_one_split(make, league):
+    valid_from, test_from = league["date"].iloc[[300, 500]]
+    by_date = make().fit(league, valid_from=valid_from, test_from=test_from)
+    assert by_date.scores_["matches"].to_dict() == {"train": 300, "valid": 200, "test": 220}
+    by_fraction = make().fit(league, valid_fraction=0.2, test_fraction=0.1)
+    assert by_fraction.scores_["matches"].to_dict() == {"train": 500, "valid": 145, "test": 75}  # whole rounds of 5
+
+
+def test_names_and_row_order_change_nothing(make, league):
+    names = {f"Team {number:02}": f"Club {11 - number}" for number in range(1, 11)}
+    other = make().fit(league.sample(frac=1, random_state=0).replace(names))
+    assert_allclose(chances(other, FIXTURES.replace(names)), chances(make().fit(league)), atol=1e-6)
+
+
+def test_a_neutral_venue_favours_neither_side(make, league):
+    model = make().fit(league)
+    there, back = (
+        model.predict_match(*teams, neutral=True) for teams in (("Team 01", "Team 02"), ("Team 02", "Team 01"))
+    )
+    assert_allclose(there, back[::-1])
+    assert model.predict_match("Team 01", "Team 02")["home"] > there["home"]
+
+
+def test_a_saved_model_is_the_same_model(make, league, tmp_path):
+    model = make().fit(league[:600], valid_fraction=0.2)
+    model.save(tmp_path / "model.kit")
+    loaded = load_model(tmp_path / "model.kit")
+    assert (type(loaded), loaded.settings, str(loaded)) == (type(model), model.settings, str(model))
+    assert loaded.loss_path_.to_dict() == model.loss_path_.to_dict()
+    assert (chances(loaded.update(league[600:])) == chances(model.update(league[600:]))).all()
+
+
+def test_new_results_move_ratings_and_count_once(make, league):
+    league.loc[700:, "away_team"] = league.loc[700:, "away_team"] + " reserves"
+    model = make().fit(league[league["date"] < START])
+    with pytest.warns(KitWarning, match="already known"):
+        model.update(league)
+    assert_allclose(chances(model), chances(make().fit(league, test_from=START)), atol=1e-9)
+
+
+def test_a_misspelt_team_is_an_error_and_a_new_one_is_allowed_on_request(make, league):
+    model = make().fit(league)
+    fixtures = FIXTURES.replace("Team 03", "Taem 03")
+    with pytest.raises(KitError, match=r"row 1, column 'away_team'.*did you mean 'Team 03'.*allow_new"):
+        model.predict(fixtures)
+    with pytest.raises(KitError, match="did you mean 'Team 03'"):
+        model.predict_match("Team 01", "Taem 03")
+    assert_allclose(chances(model, fixtures, allow_new=True).sum(axis=1), 1)
+    assert (chances(model, FIXTURES.replace("Team 03", " team  03")) == chances(model)).all()
+
+
+def test_without_draws_a_tie_is_forecast_but_not_scored(make, league):
+    past = backtest(league, make(draws=False), start=START)
+    window = league[league["date"] >= START]
+    assert past.forecasts.columns.tolist() == ["date", "home_team", "away_team", "home", "away"]
+    assert_allclose(past.forecasts["home"] + past.forecasts["away"], np.ones(len(window)))
+    assert (past.scores["matches"] == (window["home_score"] != window["away_score"]).sum()).all()
+
+
+def test_a_sport_without_draws_is_recognised(make, league):
+    model = make().fit(league[league["home_score"] != league["away_score"]])
+    assert model.predict_match("Team 01", "Team 02").index.tolist() == ["home", "away"]
+
+
+def test_one_lopsided_match_gives_finite_forecasts(make, league):
+    model = make(draws=True).fit(league[:1].assign(home_score=31, away_score=0))
+    forecast = chances(model, league[:1].assign(date="2030-01-01"))
+    assert ((forecast > 0.01) & (forecast < 0.95)).all()
+
+
+def test_an_unfitted_model_says_so(make):
+    with pytest.raises(KitError, match="not fitted"):
+        make().predict(FIXTURES)

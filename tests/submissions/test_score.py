@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from kit import KitError, score
+
+RANDOM = np.random.default_rng(0)
+CHANCES, HAPPENED = RANDOM.uniform(0.01, 0.99, (50, 2)).round(2), RANDOM.integers(2, size=(50, 2))
+AMOUNTS = RANDOM.uniform(0, 9, (2, 50, 2))
+
+
+def frame(values, columns=None):
+    return pd.DataFrame(values, columns=columns).reset_index(names="id")
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+@pytest.mark.parametrize(
+    ("metric", "reference", "predicted", "true"),
+    [
+        ("log-loss", metrics.log_loss, CHANCES, HAPPENED),
+        ("brier", metrics.brier_score_loss, CHANCES, HAPPENED),
+        ("auc", metrics.roc_auc_score, CHANCES, HAPPENED),
+        ("accuracy", metrics.accuracy_score, HAPPENED[::-1], HAPPENED),
+        ("rmse", metrics.root_mean_squared_error, *AMOUNTS),
+        ("mse", metrics.mean_squared_error, *AMOUNTS),
+        ("rmsle", metrics.root_mean_squared_log_error, *AMOUNTS),
+        ("r2", metrics.r2_score, *AMOUNTS),
+        ("mae", metrics.mean_absolute_error, *AMOUNTS),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_metrics_equal_scikit_learns(metric, reference, predicted, true, columns):
+    expected = np.mean([reference(true[:, at], predicted[:, at]) for at in range(columns)])
+    truth = frame(true[:, :columns]).sample(frac=1, random_state=0)
+    assert score(frame(predicted[:, :columns]), truth, metric=metric) == pytest.approx(expected, rel=1e-12)
+
+
+def test_log_loss_gives_kaggles_check_value():
+    right = np.array([0.5, 0.1, 0.01, 0.1, 0.25, 0.999])
+    entry = frame(3 * np.column_stack([right, 1 - right]), ["a", "b"])
+    assert score(entry, frame(["a"] * 6, ["target"]), metric="log-loss") == pytest.approx(1.881797068998267, rel=1e-12)
+
+
+def test_log_loss_clips_a_certain_miss():
+    assert score(frame([0.0]), frame([1]), metric="LogLoss") == pytest.approx(-np.log(1e-15))
+
+
+@pytest.mark.parametrize(("metric", "expected"), [("rps", 0.445), ("brier", 0.98), ("accuracy", 0)])
+@pytest.mark.parametrize("truth", [frame(["Away"], ["winner"]), frame([[0, 1, 0]], ["draw", "away", "home"])])
+def test_classes_match_by_name_and_the_draw_is_in_the_middle(metric, expected, truth):
+    entry = frame([[0.5, 0.2, 0.3], [0.1, 0.8, 0.1]], ["home", "away", "draw"])
+    assert score(entry, truth, metric=metric) == pytest.approx(expected)
+
+
+def test_labels_match_as_people_mean_them(write):
+    assert (
+        score(
+            write("id,y\n1,1.0\n2,False\n3,cat\n4,Cat\n"), frame(["-", "1", "0", "cat", "cat"])[1:], metric="accuracy"
+        )
+        == 0.75
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "truth", "metric", "message"),
+    [
+        (frame([0.5]), frame([0, 1]), "brier", "submission: is missing 1 id of truth: '1'"),
+        (frame([0.5]), frame([2]), "brier", "truth, row 0.*expected 0 or 1"),
+        (frame([0.5, 0.2]), frame([1, 1]), "auc", "some of each"),
+        (frame([-2.0]), frame([1]), "rmsle", "expected 0 or more"),
+        (frame([0.7]), frame([1]), "accuracy", "expected a label"),
+        (frame([[0.5, 0.5]], ["a", "b"]), frame(["c"]), "log-loss", "found 'c', expected one of"),
+        (frame([0.5]), frame([1]), "rsme", "did you mean 'rmse'"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(entry, truth, metric, message):
+    with pytest.raises(KitError, match=message):
+        score(entry, truth, metric=metric)
+
+
+def test_the_real_training_targets_are_a_truth(data):
+    truth = data / "football-2022/train_target_and_scores.csv"
+    targets = pd.read_csv(truth)
+    constant = targets[["id"]].assign(**targets["target"].value_counts(normalize=True))
+    assert score(constant, truth, metric="log-loss") == pytest.approx(1.072, abs=0.002)

@@ -1,0 +1,142 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit import KitError, KitWarning
+from kit.tables import _files, read_numbers, read_table, write_table
+
+CLEAN = "id,team,share\n007,Bodø/Glimt,0.5\n008,NA,0.25\n009,São Paulo,1\n"
+
+
+def zipped(**members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook(text):
+    buffer = io.BytesIO()
+    pd.read_csv(io.StringIO(text), dtype=str, na_filter=False).to_excel(buffer, index=False, startrow=2)
+    return buffer.getvalue()
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.splitlines()),
+    "spaced quotes": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
+    "title": "Shares, 2024\n\n" + CLEAN,
+    "padded title": "Shares,,\n,,\n" + CLEAN,
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n008", "\n\n  \n,,\n008") + "\n,,\n",
+    "long rows": CLEAN.replace("0.25", "0.25,,,"),
+    "capitals": CLEAN.replace("id,team,share", "ID,Team,SHARE"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped(inner=CLEAN),
+    "parquet": pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}, na_filter=False).to_parquet(),
+    "xlsx": workbook(CLEAN),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(write, form):
+    table = read_table(write(SAVED_AS[form]), expected=["id"])
+    assert table.text(table.require("id")).to_pylist() == ["007", "008", "009"]
+    assert table.text(table.require("team")).to_pylist() == ["Bodø/Glimt", "NA", "São Paulo"]
+    assert read_numbers(table, table.require("share")).tolist() == [0.5, 0.25, 1]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1252", "Curaçao"), ("cp1252", "Köln"), ("cp1251", "Спартак Москва")]
+)
+def test_a_legacy_encoding_is_named_beside_what_it_gave(write, encoding, name):
+    table = read_table(write(f"team,goals\n{name},1\nHull,2\n".encode(encoding)))
+    with pytest.warns(KitWarning, match=f"read as {encoding}.*{name}"):
+        assert table.distinct(0)[0] == [name, "Hull"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("<!DOCTYPE html><html>a,b</html>", "is a web page"),
+        (bytes(range(256)) * 4, "is not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (SAVED_AS["parquet"][:-20], "damaged or cut short"),
+        (zipped(one=CLEAN, two=CLEAN), "'one', 'two'; expected one table"),
+        ("id,p\n1,0,5\n2,0.5\n", "row 2: found 3 values"),
+        ('id,note\n1,"open\n2,b\n3,c\n', "row 2: found a quote"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value[:1].isalpha() else "",
+)
+def test_what_is_no_table_is_refused_by_name(write, content, message):
+    with pytest.raises(KitError, match=f"file.csv.*{message}"):
+        read_table(write(content))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(KitError, match=r"nothing\.csv: cannot be read"):
+        read_table(tmp_path / "nothing.csv")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped(inner=data)])
+def test_a_file_past_the_size_limit_is_refused(write, monkeypatch, pack):
+    monkeypatch.setattr(_files, "MAX_BYTES", 1000)
+    with pytest.raises(KitError, match="more than the limit"):
+        read_table(write(pack(b"a,b\n" * 1000)))
+
+
+def test_an_error_gives_the_row_that_a_spreadsheet_shows(write):
+    table = read_table(write("Title\n\nid,p\n1,0.5\n\n2,oops\n3,#DIV/0!\n"))
+    with pytest.raises(KitError, match=r"row 6, column 'p': found 'oops', expected a number \(and 1 more row\)"):
+        read_numbers(table, 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [('"1,234"\n2,"5,678"', "thousands or decimals"), ('"12,5"\n2,1.234', "a decimal comma"), ("inf", "a number")],
+)
+def test_an_unclear_number_is_not_guessed(write, cells, message):
+    with pytest.raises(KitError, match=message):
+        read_numbers(read_table(write(f"id,p\n1,{cells}\n")), 1)
+
+
+def test_a_named_index_is_a_column_and_mixed_types_are_text():
+    table = read_table(pd.DataFrame({"team": ["Hull", 7]}, pd.Index([10**19, 2], name="id")))
+    assert [table.text(column).to_pylist() for column in (0, 1)] == [["10000000000000000000", "2"], ["Hull", "7"]]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text(st.characters(codec="utf-8", exclude_categories=["Cc", "Cn", "Co"]) | st.sampled_from(',;"\n')),
+            st.floats(allow_nan=False, allow_infinity=False),
+        ),
+        min_size=1,
+    ),
+    st.sampled_from([".csv", ".csv.gz", ".zip", ".parquet"]),
+)
+def test_what_is_written_reads_back_exactly(tmp_path_factory, rows, suffix):
+    path = tmp_path_factory.mktemp("round-trip") / f"table{suffix}"
+    write_table(pd.DataFrame(rows, columns=["id", "value"]), path)
+    table = read_table(path, expected=["id", "value"])
+    assert list(zip(table.verbatim(0).to_pylist(), read_numbers(table, 1), strict=True)) == rows

@@ -1,0 +1,47 @@
+import errno
+import os
+
+import pandas as pd
+import pytest
+
+from kit import KitError
+from kit.tables import atomic_write, refuse_overwrite, write_table
+
+
+def test_plain_csv_has_no_needless_quotes_or_midnights(tmp_path):
+    frame = pd.DataFrame({"date": pd.to_datetime(["2024-01-31"]), "team": "Hull City", "p": 0.1})
+    write_table(frame, tmp_path / "new" / "out.csv")
+    assert (tmp_path / "new" / "out.csv").read_text() == "date,team,p\n2024-01-31,Hull City,0.1\n"
+
+
+def test_a_full_disk_leaves_the_old_file_whole(write):
+    path = write("old")
+    with pytest.raises(KitError, match="cannot be written: No space"), atomic_write(path) as stream:
+        stream.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_a_link_and_permissions_survive(write):
+    path = write("old")
+    path.chmod(0o600)
+    link = path.with_name("link.csv")
+    link.symlink_to(path)
+    write_table(pd.DataFrame({"a": [1]}), link)
+    assert link.is_symlink()
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("a\n1\n", 0o600)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_table(pd.DataFrame({"a": [1]}), pipe)
+    assert os.read(reader, 100) == b"a\n1\n"
+    os.close(reader)
+
+
+def test_an_input_is_known_under_another_spelling(write):
+    path = write("old")
+    with pytest.raises(KitError, match="is also an input"):
+        refuse_overwrite(path.parent / ".." / path.parent.name / path.name, [None, pd.DataFrame(), path])
