@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,7 @@ from kit.submissions import (
     Report,
     Template,
     find_metric,
+    first_numbers,
     judge_by,
     shared_codes,
     write_submission,
@@ -24,7 +25,7 @@ from kit.submissions import (
 from kit.tables import Source, Table, refuse_overwrite
 
 from ._manifest import Member, Members, list_members
-from ._members import member_labels, member_numbers, read_member, repair
+from ._members import member_labels, member_numbers, read_member
 from ._pooling import mean_rank, weighted_mean, weighted_vote
 from ._recipe import Clips, Shifts, adjust
 from ._weights import default_sharpness, effective_members, exponential_weights
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 METHODS = ("exponential",)
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,10 +133,14 @@ def blend(
     sharpness = default_sharpness(losses) if sharpness is None else sharpness
     weights = exponential_weights(losses, sharpness)
 
-    first = read_member(listed[0], id_column or "id")
-    template = Template.read(first if sample is None else sample, id_column, is_sample=sample is not None)
-    to_read = [listed[0]._replace(source=first), *listed[1:]]
-    judging, columns = _combine(to_read, weights, template, known_metric, kind, list(shift), clip or {})
+    # The first member gives the shape and the best one shows the kind, so both are read ahead.
+    best = int(losses.argmin())
+    tables = {at: read_member(listed[at], id_column or "id") for at in sorted({0, best})}
+    template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
+    evidence = first_numbers(tables[best], template.find_columns(tables[best]))
+    judging = judge_by(known_metric, kind, evidence, template.numbers if template.is_sample else None)
+    to_read = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(listed)]
+    judging, columns = _combine(to_read, weights, template, judging, list(shift), clip or {})
     inputs = [members, sample, *(member.source for member in listed)]
     return Blend(sharpness, listed, weights, judging, template.filled(columns, "blend"), template, inputs)
 
@@ -154,33 +160,17 @@ def _higher_is_better(name: str, metric: Metric | None, stated: bool | None) -> 
 
 
 def _combine(
-    members: list[Member],
-    weights: np.ndarray,
-    template: Template,
-    metric: Metric | None,
-    kind: str | None,
-    shifts: Shifts,
-    clips: Clips,
+    members: list[Member], weights: np.ndarray, template: Template, judging: Judging, shifts: Shifts, clips: Clips
 ) -> tuple[Judging, list[np.ndarray] | list[pa.ChunkedArray]]:
-    """The kind of submission, and its prediction columns."""
-    sample = template.numbers if template.is_sample else None
-    # Labels cannot be read as numbers, so the template alone must say whether the members hold any.
-    judging = judge_by(metric, kind, [template.numbers], sample)
-    could_be_numbers = judging.guessed and not np.isnan(template.numbers).all(axis=0).any()
-    if judging.kind is not Kind.LABEL or could_be_numbers:
-        values = member_numbers(members, template)
-        judging = judge_by(metric, kind, list(values), sample)
+    """The kind of submission, corrected if the blend disproves a guess, and its prediction columns."""
     if judging.kind is Kind.LABEL:
         if shifts or clips:
             raise KitError(f"shifts and clips need numbers, but this submission is {judging}")
-        labels = member_labels(members, template, fractions=judging.basis == "given")
+        labels = member_labels(members, template, judging)
         return judging, [_vote(column, weights) for column in zip(*labels, strict=True)]
-
-    if judging.bounds_guessed and (values.min() < 0 or values.max() > 1):
-        judging = Judging(Kind.REGRESSION, metric, judging.basis)  # a guess is no ground for clipping
-    for member, own in zip(members, values, strict=True):
-        repair(own, member.name, judging)
-    pooled = (mean_rank if judging.by_order else weighted_mean)(values, weights)
+    pooled = (mean_rank if judging.by_order else weighted_mean)(member_numbers(members, template, judging), weights)
+    if judging.bounds_guessed and (pooled.min() < -_ROUNDING or pooled.max() > 1 + _ROUNDING):
+        judging = replace(judging, kind=Kind.REGRESSION)
     return judging, list(adjust(pooled, template.columns, judging, shifts, clips).T)
 
 

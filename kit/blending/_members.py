@@ -1,7 +1,8 @@
 """Members' predictions, aligned by id and by column name."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -14,9 +15,11 @@ from kit.tables import Table, read_numbers, read_table
 
 from ._manifest import Member
 
+_MOST_WORKERS = 8
 _ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot
 
-Column = TypeVar("Column")
+Content = TypeVar("Content")
+Rows = np.ndarray | slice
 Labels = tuple[list[str], np.ndarray]
 
 
@@ -24,43 +27,50 @@ def read_member(member: Member, id_column: str) -> Table:
     return read_table(member.source, name=member.name, expected=[id_column])
 
 
-def member_numbers(members: list[Member], template: Template) -> np.ndarray:
-    """(members, rows, columns), in the template's order."""
-    # A column lies in one piece, as it does in Arrow.
-    values = np.empty((len(members), len(template.columns), len(template.ids)))
+def member_numbers(members: list[Member], template: Template, judging: Judging) -> Iterator[np.ndarray]:
+    """Each member in turn as (rows, columns), in the template's order, and as the scorer would take it."""
 
-    def read(number: int, table: Table, columns: list[int], rows: np.ndarray | slice) -> None:
-        for own, at in zip(values[number], columns, strict=True):
-            own[:] = read_numbers(table, at)[rows]
+    def read(table: Table, columns: list[int], rows: Rows) -> np.ndarray:
+        return np.array([read_numbers(table, at)[rows] for at in columns]).T
 
-    _read_all(members, template, read)
-    return values.transpose(0, 2, 1)
+    for member, values in zip(members, _read_each(members, template, read), strict=True):
+        if not judging.bounds_guessed:  # a guess is no ground for changing a value
+            _repair(values, member.name, judging)
+        yield values
 
 
-def member_labels(members: list[Member], template: Template, *, fractions: bool) -> list[list[Labels]]:
+def member_labels(members: list[Member], template: Template, judging: Judging) -> Iterator[list[Labels]]:
     """Each member's labels, column by column, in the template's order."""
 
-    def read(_: int, table: Table, columns: list[int], rows: np.ndarray | slice) -> list[Labels]:
-        read_columns = (read_labels(table, at, fractions=fractions) for at in columns)
+    def read(table: Table, columns: list[int], rows: Rows) -> list[Labels]:
+        read_columns = (read_labels(table, at, fractions=judging.basis == "given") for at in columns)
         return [(labels, codes[rows]) for labels, codes in read_columns]
 
-    return _read_all(members, template, read)
+    return _read_each(members, template, read)
 
 
-def _read_all(
-    members: list[Member], template: Template, read: Callable[[int, Table, list[int], np.ndarray | slice], Column]
-) -> list[Column]:
-    def read_one(number: int) -> Column:
-        table = read_member(members[number], template.id_column)
+def _read_each(
+    members: list[Member], template: Template, read: Callable[[Table, list[int], Rows], Content]
+) -> Iterator[Content]:
+    """Arrow parses without the interpreter's lock, so a few files are read ahead, and never all of them held."""
+
+    def read_one(member: Member) -> Content:
+        table = read_member(member, template.id_column)
         columns, rows = template.find_columns(table), template.locate(table)
-        return read(number, table, columns, slice(None) if rows is None else rows)
+        return read(table, columns, slice(None) if rows is None else rows)
 
-    # Arrow parses without the interpreter's lock, and each file's text is dropped as soon as it is read.
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        return list(pool.map(read_one, range(len(members))))
+    workers = min(pa.cpu_count(), _MOST_WORKERS)
+    with ThreadPoolExecutor(workers) as pool:
+        ahead: deque[Future[Content]] = deque()
+        for member in members:
+            ahead.append(pool.submit(read_one, member))
+            if len(ahead) > workers + 1:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
 
-def repair(values: np.ndarray, name: str, judging: Judging) -> None:
+def _repair(values: np.ndarray, name: str, judging: Judging) -> None:
     """In place, bring a member's values to what the scorer makes of them, and say so."""
     low, high = judging.bounds
     least, most = values.min(), values.max()

@@ -1,20 +1,23 @@
 """Ways to combine aligned members, given their weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
 from kit.submissions.losses import ranks
 
 
-def weighted_mean(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Of (members, rows, columns) values."""
-    return np.tensordot(weights, members.transpose(0, 2, 1), 1).T
+def weighted_mean(members: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """One member at a time, so that memory does not grow with their number."""
+    return reduce(iadd, (weight * values for weight, values in zip(weights, members, strict=True)))
 
 
-def mean_rank(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def mean_rank(members: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """The weighted mean of each column's ranks, scaled to lie within (0, 1)."""
-    return (weighted_mean(np.apply_along_axis(ranks, 1, members), weights) - 0.5) / members.shape[1]
+    mean = weighted_mean((np.apply_along_axis(ranks, 0, values) for values in members), weights)
+    return (mean - 0.5) / len(mean)
 
 
 def weighted_vote(members: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
@@ -26,7 +29,7 @@ def weighted_vote(members: Sequence[np.ndarray], weights: np.ndarray) -> np.ndar
     winner, most = members[0], np.zeros(len(members[0]))
     for candidate in members:
         # Rounded, so that the order of the members cannot break a tie.
-        support = np.round(sum(w * (labels == candidate) for w, labels in zip(weights, members, strict=True)), 12)
+        support = weighted_mean((labels == candidate for labels in members), weights).round(12)
         better = (support > most) | ((support == most) & (candidate < winner))
         winner, most = np.where(better, candidate, winner), np.maximum(support, most)
     return winner

@@ -134,7 +134,7 @@ def _sides(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     if len(teams) < len(spellings):
         first = np.array(teams.names, object)[teams.index(spellings)]
         merged = [f"{name} = {other}" for name, other in zip(first, spellings, strict=True) if name != other]
-        warn(f"names that differ only in letter case count as one team: {some(merged)}")
+        warn(f"names that differ only in letter case or a final period count as one team: {some(merged)}")
     return teams.index(rows["home_team"]), teams.index(rows["away_team"])
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 
 def team_key(name: object) -> str:
-    """What a team's name has in common with its other spellings: letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+    """What a team's name has in common with its other spellings: case, spacing and a final period do not count."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).removesuffix(".")
 
 
 class Teams:

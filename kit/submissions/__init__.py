@@ -5,7 +5,7 @@ from ._labels import read_labels, shared_codes
 from ._metrics import METRICS, Metric, find_metric
 from ._report import Problem, Report
 from ._score import score
-from ._template import Template
+from ._template import Template, first_numbers
 from ._validate import validate
 from ._write import write_submission
 
@@ -18,6 +18,7 @@ __all__ = [
     "Report",
     "Template",
     "find_metric",
+    "first_numbers",
     "judge_by",
     "off_one",
     "read_labels",

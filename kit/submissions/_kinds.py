@@ -1,6 +1,5 @@
 """What a submission's values are, and how sure of that the kit can be."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -61,25 +60,22 @@ def off_one(values: np.ndarray) -> np.ndarray:
     return (sums < 1 - ROW_SUM_TOLERANCE) | (sums > 1 + ROW_SUM_TOLERANCE)
 
 
-def judge_by(
-    metric: Metric | None, kind: str | None, files: Sequence[np.ndarray], sample: np.ndarray | None = None
-) -> Judging:
+def judge_by(metric: Metric | None, kind: str | None, values: np.ndarray, sample: np.ndarray | None = None) -> Judging:
     """Settle the kind from what is given, then from the metric, and only then from the values.
 
-    `files` and `sample` are (rows, columns), with NaN for whatever is not a number.
+    `values` and `sample` are (rows, columns), with NaN for whatever is not a number.
     """
-    columns = files[0].shape[1]
+    columns = values.shape[1]
     if kind is not None:
         return Judging(_named_kind(kind, columns), metric, "given")
     if settled := _kind_of_metric(metric, columns, sample):
         return Judging(settled, metric, "from the metric")
-    evidence = [*files] if sample is None else [sample, *files]
-    if columns > 1 and any(_sums_to_one(values) for values in evidence):
+    if columns > 1 and (_sums_to_one(values) or (sample is not None and _sums_to_one(sample))):
         guess = Kind.MULTI_CLASS
     elif metric is not None:
         guess = Kind.MULTI_LABEL if metric.reads == "probabilities" else Kind.LABEL
-    else:
-        guess = _kind_of_values(files, sample)
+    else:  # a sample of zeros says nothing, but one of fractions is better evidence than a file under test
+        guess = _kind_of_values(sample if sample is not None and _has_fractions(sample) else values)
     return Judging(guess, metric, "guessed from the values")
 
 
@@ -109,18 +105,16 @@ def _sums_to_one(values: np.ndarray) -> bool:
     return _mostly(~off_one(values) & ~np.isnan(values[:, 0]))
 
 
-def _kind_of_values(files: Sequence[np.ndarray], sample: np.ndarray | None) -> Kind:
-    def fractional(values: np.ndarray) -> bool:
-        return bool((np.abs(values - np.round(values)) > 0).any())
+def _kind_of_values(values: np.ndarray) -> Kind:
+    if not _has_fractions(values):
+        return Kind.LABEL
+    if not _mostly((values >= 0) & (values <= 1)):
+        return Kind.REGRESSION
+    return Kind.BINARY if values.shape[1] == 1 else Kind.MULTI_LABEL
 
-    with np.errstate(invalid="ignore"):
-        # A sample of zeros says nothing, but one of fractions is better evidence than a file under test.
-        evidence = [sample] if sample is not None and fractional(sample) else files
-        if not any(fractional(values) for values in evidence):
-            return Kind.LABEL
-    if all(_mostly((values >= 0) & (values <= 1)) for values in evidence):
-        return Kind.BINARY if files[0].shape[1] == 1 else Kind.MULTI_LABEL
-    return Kind.REGRESSION
+
+def _has_fractions(values: np.ndarray) -> bool:
+    return bool((values[np.isfinite(values)] % 1).any())
 
 
 def _mostly(mask: np.ndarray) -> bool:

@@ -43,7 +43,7 @@ def score(
         names.sort(key=lambda name: _OUTCOME_ORDER.index(name_key(name)))
     predicted_at = [table.require(name) for name in names]
     true_at = _find_truth(answers, id_at, names)
-    judging = judge_by(known, kind, [entry.numbers])
+    judging = judge_by(known, kind, entry.numbers)
     if judging.kind is Kind.LABEL and known.reads == "labels" and len(true_at) == len(names):
         return float(np.mean([_agreement(table, p, answers, t) for p, t in zip(predicted_at, true_at, strict=True)]))
 

@@ -62,8 +62,7 @@ class Template:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """The first predictions as (rows, columns), with NaN for whatever is not a number."""
-        return np.array([parse_numbers(self.table.columns[at][:_TELLING_ROWS])[0] for at in self._value_positions]).T
+        return first_numbers(self.table, self._value_positions)
 
     def locate(self, table: Table, *, subset: bool = False) -> np.ndarray | None:
         """For each of these ids, its row in `table`; None where they stand in the same order already.
@@ -126,13 +125,21 @@ class Template:
         return self.table.header[column] if self.is_sample else self.table.header[column].strip()
 
 
+def first_numbers(table: Table, columns: list[int]) -> np.ndarray:
+    """The first rows of these columns, with NaN for whatever is not a number."""
+    cells = [table.columns[at][:_TELLING_ROWS] for at in columns]
+    if table.dialect.separator != ",":
+        cells = [pc.replace_substring(column, ",", ".") for column in cells]
+    return np.array([parse_numbers(column)[0] for column in cells]).T
+
+
 def _find_id(table: Table) -> int:
     """The column named `id`, or else the first that could be one: on Kaggle, nearly always the very first."""
     named_id = table.find("id")
     if named_id is not None:
         return named_id
     for column in table.named:
-        numbers = parse_numbers(table.columns[column][:_TELLING_ROWS])[0]
+        numbers = first_numbers(table, [column])
         if (numbers[np.isfinite(numbers)] % 1).any():
             continue
         if not repeats(table.verbatim(column)[:_TELLING_ROWS]).any():

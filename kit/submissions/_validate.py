@@ -50,7 +50,7 @@ def validate(
     cells = Cells.read(table, [matched[template.columns[at]] for at in present])
     complete = len(present) == len(template.columns)
     sample_numbers = template.numbers if template.is_sample else None
-    judging = judge_by(known_metric, kind, [cells.numbers if complete else template.numbers], sample_numbers)
+    judging = judge_by(known_metric, kind, cells.numbers if complete else template.numbers, sample_numbers)
     # With a class missing, row sums say nothing new.
     checked_as = judging if complete or judging.kind is not Kind.MULTI_CLASS else replace(judging, kind=Kind.BINARY)
     problems += check_values(cells, template.numbers[:, present], checked_as)

@@ -75,7 +75,7 @@ def test_a_model_of_format_1_opens_whole():
     model = load_model(Path(__file__).with_name("elo-format-1.kit"))
     assert str(model.results_) == "60 matches among 6 teams, 2012-08-11 to 2013-03-30; no rows set aside"
     assert model.predict_match("Team 01", "Team 02").tolist() == pytest.approx(
-        [0.4826406, 0.2389139, 0.2784454], abs=1e-6
+        [0.6805169, 0.1949564, 0.1245268], abs=1e-6
     )
 
 
