@@ -29,15 +29,16 @@ def fit(folder: Path, source: Path, target: int) -> None:
     matches = kit.read_results(source).matches
     write_table(matches, folder / "clean.csv")
     command = kit_command("fit", source, "--model", "elo", "--valid-from", VALID_FROM, "--test-from", TEST_FROM)
-    (ours,) = race([*command, "-o", folder / "elo.kit"], rounds=5)
+    command += ["-o", folder / "elo.kit"]
+    first, ours = race(["env", "JAX_ENABLE_COMPILATION_CACHE=false", *command], command, rounds=5)
     theirs = run(peer_command("notebook_elo.py", folder / "clean.csv", VALID_FROM, TEST_FROM))
     our_loss, their_loss = kit.load_model(folder / "elo.kit").scores_.loc["test", "log_loss"], float(theirs.output)
     speed = theirs.seconds / ours.seconds
     report(
         f"`kit fit`, {len(matches):,} matches; test log loss",
-        f"{ours.seconds:.1f} s; {our_loss:.4f}",
+        f"{ours.seconds:.1f} s ({first.seconds:.1f} s the first time); {our_loss:.4f}",
         f"{theirs.seconds:.1f} s; {their_loss:.4f}",
-        f"{speed:.0f}x",
+        f"{speed:.1f}x ({theirs.seconds / first.seconds:.1f}x)",
         f">= {target}x, no worse",
         speed >= target and our_loss <= their_loss,
     )
