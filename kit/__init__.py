@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "._demo": ["demo"],
     "._messages": ["KitError", "KitWarning"],
+    "._runtime": ["Runtime", "runtime"],
     ".blending": ["Blend", "blend", "exponential_weights"],
     ".models": ["Backtest", "Elo", "Model", "Prior", "backtest", "load_model"],
     ".results": ["Results", "read_results", "simulate_league"],
@@ -20,9 +21,12 @@ _PUBLIC = {
 }
 
 if TYPE_CHECKING:
+    from . import kaggle as kaggle
     from ._demo import demo as demo
     from ._messages import KitError as KitError
     from ._messages import KitWarning as KitWarning
+    from ._runtime import Runtime as Runtime
+    from ._runtime import runtime as runtime
     from .blending import Blend as Blend
     from .blending import blend as blend
     from .blending import exponential_weights as exponential_weights
@@ -44,6 +48,8 @@ else:
     __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
+        if name == "kaggle":
+            return import_module(".kaggle", __name__)
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'kit' has no attribute {name!r}")
         return getattr(import_module(_MODULE_OF[name], __name__), name)

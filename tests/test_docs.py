@@ -1,4 +1,7 @@
-"""The manual's `python` and `bash` blocks run, page by page, beside a competition's files."""
+"""The manual's `python` and `bash` blocks run, page by page, beside a competition's files.
+
+Those of kaggle.md need a kernel, and run in the tests of the Kaggle trip.
+"""
 
 import re
 import shlex
@@ -33,7 +36,11 @@ def competition(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text()) and page.name != "kaggle.md"],
+    ids=lambda page: page.name,
+)
 @pytest.mark.usefixtures("competition")
 def test_code_blocks_run(page):
     names = {}
@@ -50,5 +57,7 @@ def test_code_blocks_run(page):
 def test_links_lead_somewhere(page):
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^):]+)\)", page.read_text())):
         text = (page.parent / target if target else page).read_text(errors="ignore")
-        headings = [re.sub(r"[^\w -]", "", line).strip().lower().replace(" ", "-") for line in re.findall("^#+ .*", text, re.M)]
+        headings = [
+            re.sub(r"[^\w -]", "", line).strip().lower().replace(" ", "-") for line in re.findall("^#+ .*", text, re.M)
+        ]
         assert not anchor or anchor in headings

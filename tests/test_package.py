@@ -9,10 +9,10 @@ SOURCE = Path(kit.__file__).parent
 # A package may import only those of an earlier line.
 LAYERS = [
     {"_messages", "_progress"},
-    {"tables"},
+    {"tables", "_runtime"},
     {"results", "submissions", "_plotting"},
     {"models", "blending"},
-    {"_demo"},
+    {"_demo", "kaggle"},
     {"cli"},
     {"__init__", "__main__"},
 ]

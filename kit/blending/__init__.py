@@ -2,14 +2,18 @@
 
 from ._adjust import clip_columns, shift_probability
 from ._blend import Blend, blend
+from ._manifest import add_to_manifest, read_manifest, recorded
 from ._weights import default_sharpness, effective_members, exponential_weights
 
 __all__ = [
     "Blend",
+    "add_to_manifest",
     "blend",
     "clip_columns",
     "default_sharpness",
     "effective_members",
     "exponential_weights",
+    "read_manifest",
+    "recorded",
     "shift_probability",
 ]

@@ -1,7 +1,7 @@
 """From a manifest to one submission."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -24,10 +24,10 @@ from kit.submissions import (
 )
 from kit.tables import Source, Table, refuse_overwrite
 
-from ._manifest import Member, Members, list_members
 from ._members import member_labels, member_numbers, read_member
 from ._pooling import mean_rank, weighted_mean, weighted_vote
 from ._recipe import Clips, Shifts, adjust
+from ._roster import Member, Members, PerMember, list_members
 from ._weights import default_sharpness, effective_members, exponential_weights
 
 if TYPE_CHECKING:
@@ -41,8 +41,9 @@ _ROUNDING = 1e-9
 class Blend:
     """A blended submission and how it was made. Printing it shows each member's weight."""
 
-    sharpness: float
+    sharpness: float | None
     _members: list[Member]
+    _scores: np.ndarray
     _weights: np.ndarray
     _judging: Judging
     _table: Table
@@ -58,8 +59,8 @@ class Blend:
         """Each member's `score` and `weight`."""
         import pandas as pd
 
-        names, _, scores = zip(*self._members, strict=True)
-        return pd.DataFrame({"score": scores, "weight": self._weights}, pd.Index(names, name="member"))
+        names = [member.name for member in self._members]
+        return pd.DataFrame({"score": self._scores, "weight": self._weights}, pd.Index(names, name="member"))
 
     @property
     def kind(self) -> Kind:
@@ -79,25 +80,27 @@ class Blend:
 
     def __repr__(self) -> str:
         pooled = "weighted vote" if self.kind is Kind.LABEL else "ranks" if self._judging.by_order else "values"
+        how = "weights as given" if self.sharpness is None else f"sharpness b = {self.sharpness:.6g}"
         lines = [
             f"{count(len(self._members), 'member')}, {self._judging}, blended by {pooled}",
-            f"sharpness b = {self.sharpness:.6g}, effective members = {self.effective_members:.2f}",
+            f"{how}, effective members = {self.effective_members:.2f}",
             f"{'weight':>8}  {'score':>10}  member",
         ]
         for at in np.argsort(-self._weights, kind="stable"):
-            name, _, score = self._members[at]
+            name, score = self._members[at].name, self._scores[at]
             lines.append(f"{self._weights[at]:8.6f}  {score:>10.8g}  {name if name.isprintable() else ascii(name)}")
         return "\n".join(lines)
 
 
 def blend(
     members: Members,
-    scores: Sequence[float] | Mapping[str, float] | None = None,
+    scores: PerMember | None = None,
     *,
     metric: str,
     higher_is_better: bool | None = None,
     method: str = "exponential",
     sharpness: float | None = None,
+    weights: PerMember | None = None,
     shift: Shifts = (),
     clip: Clips | None = None,
     sample: "Source | None" = None,
@@ -111,6 +114,7 @@ def blend(
         scores: the members' scores, where they come without a manifest.
         metric: what the scores measure. One that the kit does not know needs `higher_is_better`.
         sharpness: b. By default it follows from the gaps between the scores.
+        weights: use these, such as those of an earlier blend, in place of scores.
         shift: `(from_class, to_class, amount)` for each shift, in order.
         clip: `{column: (low, high)}`; None leaves a side open.
         sample: the competition's sample, which sets the header and the order of the rows.
@@ -127,22 +131,37 @@ def blend(
     if method not in METHODS:
         raise KitError(f"found the method {quote(method)}, expected {' or '.join(METHODS)}")
     known_metric = find_metric(metric)
-    sign = -1 if _higher_is_better(metric, known_metric, higher_is_better) else 1
-    listed = list_members(members, scores)
-    losses = sign * np.array([member.score for member in listed])
-    sharpness = default_sharpness(losses) if sharpness is None else sharpness
-    weights = exponential_weights(losses, sharpness)
+    listed, scored, given = list_members(members, scores, weights)
+    if given is not None:
+        if given.min() < 0 or given.sum() == 0:
+            raise KitError(f"found the weights {given}, expected none negative and some positive")
+        shares, sharpness = given / given.sum(), None
+    elif scored is None:
+        raise KitError("found no scores; expected a manifest with a column 'score', or scores= beside the members")
+    else:
+        losses = -scored if _higher_is_better(metric, known_metric, higher_is_better) else scored
+        sharpness = default_sharpness(losses) if sharpness is None else sharpness
+        shares = exponential_weights(losses, sharpness)
 
     # The first member gives the shape and the best one shows the kind, so both are read ahead.
-    best = int(losses.argmin())
+    best = int(shares.argmax())
     tables = {at: read_member(listed[at], id_column or "id") for at in sorted({0, best})}
     template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
     evidence = first_numbers(tables[best], template.find_columns(tables[best]))
     judging = judge_by(known_metric, kind, evidence, template.numbers if template.is_sample else None)
     to_read = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(listed)]
-    judging, columns = _combine(to_read, weights, template, judging, list(shift), clip or {})
+    judging, columns = _combine(to_read, shares, template, judging, list(shift), clip or {})
     inputs = [members, sample, *(member.source for member in listed)]
-    return Blend(sharpness, listed, weights, judging, template.filled(columns, "blend"), template, inputs)
+    return Blend(
+        sharpness,
+        listed,
+        np.full(len(listed), np.nan) if scored is None else scored,
+        shares,
+        judging,
+        template.filled(columns, "blend"),
+        template,
+        inputs,
+    )
 
 
 def _higher_is_better(name: str, metric: Metric | None, stated: bool | None) -> bool:

@@ -1,57 +1,129 @@
-"""Which files to blend, and how each scored."""
+"""The manifest: which files there are to blend, and how each scored."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
-from kit._messages import KitError, count, quote
-from kit.tables import Source, is_path, read_numbers, read_table
+from kit._messages import KitError
+from kit._runtime import runtime
+from kit.tables import Source, Table, content_hash, is_path, read_numbers, read_table, write_table
 
-Members: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
-
-
-class Member(NamedTuple):
-    name: str  # the whole path as given, since a notebook's members are all called submission.csv
-    source: Source
-    score: float
+_ATTACHED = "kaggle:"  # kaggle:OWNER/SLUG/FILE is a file in an attached notebook output or dataset
 
 
-def list_members(members: Members, scores: Sequence[float] | Mapping[str, float] | None) -> list[Member]:
-    """The members of a manifest, or those of a list or dict beside their scores."""
-    if isinstance(members, Mapping):
-        names, sources = list(members), list(members.values())
-    elif isinstance(members, Sequence) and not isinstance(members, str):
-        sources = list(members)
-        names = [os.fspath(one) if is_path(one) else f"member {i + 1}" for i, one in enumerate(sources)]
-    elif scores is None:
-        return _read_manifest(members)
-    else:
-        raise KitError("a manifest has its own scores; pass scores= only with a list or dict of members")
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    table: Table
+    folder: Path
+    names: list[str]  # the `file` column
 
-    if isinstance(scores, Mapping):
-        if unscored := [name for name in names if name not in scores]:
-            raise KitError(f"found no score for the member {quote(unscored[0])}")
-        scores = [scores[name] for name in names]
-    values = np.asarray([] if scores is None else scores, float)
-    if not names or values.shape != (len(names),) or not np.isfinite(values).all():
-        raise KitError(f"found {count(len(names), 'member')} and the scores {scores}, expected a number for each")
-    return [Member(*member) for member in zip(names, sources, values.tolist(), strict=True)]
+    @property
+    def attached_sources(self) -> list[str]:
+        return [_split_attached(name)[0] for name in self.names if name.startswith(_ATTACHED)]
+
+    @property
+    def local_paths(self) -> dict[int, Path]:
+        """By row, the members that are not attached. Each exists, and has the content that its score was for."""
+        paths = {
+            row: self.folder / Path(name.replace("\\", "/")).expanduser()
+            for row, name in enumerate(self.names)
+            if not name.startswith(_ATTACHED)
+        }
+        self._check(paths)
+        return paths
+
+    @property
+    def paths(self) -> list[Path]:
+        attached = {}
+        for row, name in enumerate(self.names):
+            if name.startswith(_ATTACHED):
+                source, file = _split_attached(name)
+                attached[row] = runtime("cpu").find(file, source)
+        self._check(attached)
+        return [path for _, path in sorted((self.local_paths | attached).items())]
+
+    def renamed(self, names: Mapping[int, str]) -> Table:
+        """The table with other files in these rows."""
+        return _with_column(self.table, "file", [names.get(row, name) for row, name in enumerate(self.names)])
+
+    def _check(self, paths: dict[int, Path]) -> None:
+        def refuse(column: str, rows: list[int], wanted: str) -> None:
+            self.table.refuse(self.table.require(column), np.isin(np.arange(len(self.names)), rows), wanted)
+
+        missing = [row for row, path in paths.items() if not path.is_file()]
+        refuse("file", missing, f"a file's path from {self.folder.resolve()}")
+        first_row = {path.resolve(): row for row, path in reversed(paths.items())}
+        repeated = [row for row, path in paths.items() if first_row[path.resolve()] != row]
+        refuse("file", repeated, "a file that is not listed already")
+        hashes = _cells(self.table, "sha256")
+        changed = [row for row, path in paths.items() if hashes[row] and hashes[row].lower() != content_hash(path)]
+        refuse("file", changed, "the content that its sha256 and its score were recorded for; it has changed")
 
 
-def _read_manifest(source: Source) -> list[Member]:
-    table = read_table(source, name="manifest", expected=("file", "score"))
-    file_at = table.require("file")
-    scores = read_numbers(table, table.require("score"))
+def read_manifest(source: Source) -> Manifest:
+    table = _read(source)
     if not len(table):
         raise KitError(f"{table.name}: lists no files; expected a row for each member")
-    folder = Path(source).expanduser().parent if is_path(source) else Path()
-    names = table.text(file_at).to_pylist()
-    paths = [folder / Path(name.replace("\\", "/")).expanduser() for name in names]
-    table.refuse(file_at, np.array([not path.is_file() for path in paths]), f"a file's path from {folder.resolve()}")
-    resolved = [path.resolve() for path in paths]
-    listed_before = np.array([resolved.index(path) < row for row, path in enumerate(resolved)])
-    table.refuse(file_at, listed_before, "a file that is not listed already")
-    return [Member(*member) for member in zip(names, paths, scores.tolist(), strict=True)]
+    return Manifest(table, Path(source).expanduser().parent if is_path(source) else Path(), _cells(table, "file"))
+
+
+def recorded(path: Path, column: str) -> set[str]:
+    """A column's values, in a manifest that may not exist yet, and that `add_to_manifest` can extend."""
+    return set(_cells(_read_to_extend(path), column))
+
+
+def add_to_manifest(path: Path, file: Path, score: float, **others: str) -> bool:
+    """Add a row, unless the file is listed. The manifest's own columns and rows stay."""
+    table = _read_to_extend(path)
+    row = {"file": Path(os.path.relpath(file, path.parent)).as_posix(), "score": repr(score), **others}
+    if row["file"] in _cells(table, "file"):
+        return False
+    for name in row:
+        table = _with_column(table, name, _cells(table, name))
+    new = {table.require(name): value for name, value in row.items()}
+    columns = [
+        pa.chunked_array([[*table.verbatim(at).to_pylist(), new.get(at, "")]]) for at in range(len(table.header))
+    ]
+    write_table(replace(table, columns=columns, rows=np.arange(len(table) + 1)), path)
+    return True
+
+
+def _read(source: Source) -> Table:
+    """With decimal points in its numbers, so that they still read once the table is written as plain CSV."""
+    table = read_table(source, name="manifest", expected=("file", "score"))
+    table.require("file")
+    for name in ("score", "weight"):
+        if (at := table.find(name)) is not None and any("," in cell for cell in _cells(table, name)):
+            table = _with_column(table, name, list(map(repr, read_numbers(table, at).tolist())))
+    return table
+
+
+def _read_to_extend(path: Path) -> Table:
+    if not path.exists():
+        return Table(str(path), ["file", "score"], [pa.chunked_array([[]], pa.string())] * 2, np.arange(0))
+    table = _read(path)
+    if table.dialect.workbook or table.dialect.title_rows:
+        raise KitError(f"{path}: would lose its title or formatting in a rewrite; save it as a plain CSV file")
+    return table
+
+
+def _cells(table: Table, name: str) -> list[str]:
+    at = table.find(name)
+    return [""] * len(table) if at is None else table.text(at).to_pylist()
+
+
+def _with_column(table: Table, name: str, cells: list[str]) -> Table:
+    column, at = pa.chunked_array([cells], pa.string()), table.find(name)
+    if at is None:
+        return replace(table, header=[*table.header, name], columns=[*table.columns, column])
+    return replace(table, columns=[*table.columns[:at], column, *table.columns[at + 1 :]])
+
+
+def _split_attached(name: str) -> tuple[str, str]:
+    """The source and the file in it, which is submission.csv unless it is named."""
+    parts = name.removeprefix(_ATTACHED).split("/", 2)
+    return "/".join(parts[:2]), parts[2] if len(parts) > 2 else "submission.csv"

@@ -13,7 +13,7 @@ from kit.submissions import Judging, Kind, Template, off_one, read_labels
 from kit.submissions.losses import rescale
 from kit.tables import Table, read_numbers, read_table
 
-from ._manifest import Member
+from ._roster import Member
 
 _MOST_WORKERS = 8
 _ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot

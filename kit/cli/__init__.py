@@ -12,7 +12,7 @@ from pathlib import Path
 import kit
 from kit._messages import KitError, KitWarning
 
-from . import _forecasting, _submitting
+from . import _forecasting, _kaggle, _submitting
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -23,6 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _forecasting.add_commands(commands)
     _submitting.add_commands(commands)
+    _kaggle.add_commands(commands)
     return parser
 
 

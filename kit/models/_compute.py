@@ -7,6 +7,8 @@ import jax
 import jax.experimental
 import numpy as np
 
+from kit._runtime import Runtime
+
 _SMALLEST_SIZE = 1024
 
 
@@ -14,7 +16,7 @@ _SMALLEST_SIZE = 1024
 def precise_cpu() -> Iterator[None]:
     """A sequential loop suits the CPU even beside a GPU, and float64 lets an optimiser converge reproducibly."""
     enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64  # moved in JAX 0.8
-    with enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+    with enable_x64(True), Runtime.place("sequential"):
         yield
 
 

@@ -18,9 +18,13 @@ class Problem:
     rows: Sequence[int] = ()
     fatal: bool = True
 
-    def __str__(self) -> str:
+    @property
+    def text(self) -> str:
         where = f" ({'row' if len(self.rows) == 1 else 'rows'} {some(self.rows)})" if self.rows else ""
-        return f"{'error' if self.fatal else 'warning'}: {self.found}{where}. {self.remedy}."
+        return f"{self.found}{where}. {self.remedy}."
+
+    def __str__(self) -> str:
+        return f"{'error' if self.fatal else 'warning'}: {self.text}"
 
 
 @dataclass(frozen=True, repr=False)

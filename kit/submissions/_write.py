@@ -36,6 +36,6 @@ def write_submission(
     if not report.ok:
         raise KitError(f"nothing was written to {report}")
     for problem in report.warnings:
-        warn(f"{path}: {str(problem).removeprefix('warning: ')}")
+        warn(f"{path}: {problem.text}")
     write_table(submission, path)
     return report

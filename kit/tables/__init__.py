@@ -5,7 +5,8 @@ Tables are held in Arrow, not pandas: importing pandas takes longer than validat
 
 from ._arrays import from_numpy, to_numpy
 from ._dates import parse_date, read_dates
-from ._files import atomic_write, read_bytes, refuse_overwrite
+from ._files import atomic_write, content_hash, read_bytes, refuse_overwrite
+from ._json import read_json, write_json
 from ._numbers import MISSING, parse_numbers, read_numbers
 from ._read import Source, is_path, read_table
 from ._table import Dialect, Table, name_key
@@ -17,6 +18,7 @@ __all__ = [
     "Source",
     "Table",
     "atomic_write",
+    "content_hash",
     "from_numpy",
     "is_path",
     "name_key",
@@ -24,9 +26,11 @@ __all__ = [
     "parse_numbers",
     "read_bytes",
     "read_dates",
+    "read_json",
     "read_numbers",
     "read_table",
     "refuse_overwrite",
     "to_numpy",
+    "write_json",
     "write_table",
 ]

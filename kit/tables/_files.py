@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -42,6 +43,11 @@ def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> pa.Buffe
     except _DAMAGE as error:
         raise KitError(f"{path}: is damaged or cut short ({error}); download or save it again") from error
     return data
+
+
+def content_hash(path: str | os.PathLike[str]) -> str:
+    """The SHA-256 of a file's content, which is the same whether it is packed or not."""
+    return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
 def starts_with(data: pa.Buffer, magic: bytes) -> bool:

@@ -1,0 +1,47 @@
+"""A new kernel."""
+
+import os
+from pathlib import Path
+
+from kit._messages import KitError
+from kit.tables import write_json
+
+from . import _metadata
+from ._names import KIT_SLUG, OWNER, check_name, check_slug, slugify
+from ._notebook import cell, new_notebook
+
+_FIND_FILES = """\
+import kit
+
+run = kit.runtime()
+sample = run.find("sample*submission*")
+run"""
+_FORECAST = """\
+# Put your forecasts here: a DataFrame with the sample's id and prediction columns.
+predictions = sample"""
+_WRITE = 'kit.write_submission(predictions, run.working / "submission.csv", sample=sample)'
+
+
+def new_kernel(folder: str | os.PathLike[str], *, competition: str | None = None) -> Path:
+    """Start a private kernel with the internet off, named after its folder. It submits the sample as it stands."""
+    folder = Path(folder).expanduser()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise KitError(f"{folder}: exists already; expected a new or empty folder")
+    slug = check_slug(f"matchday-{slugify(folder.resolve().name)}".strip("-"), "the kernel's slug", shortest=5)
+    metadata = {
+        "id": f"{OWNER}/{slug}",
+        "title": slug.replace("-", " ").title(),
+        "code_file": "notebook.ipynb",
+        "language": "python",
+        "kernel_type": "notebook",
+        "is_private": True,
+        "enable_internet": False,
+        "competition_sources": [check_name(competition, "the competition")] if competition else [],
+        "dataset_sources": [f"{OWNER}/{KIT_SLUG}"],
+        "kernel_sources": [],
+        "kit": {"files": []},
+    }
+    cells = [cell(f"# {metadata['title']}", "markdown"), *map(cell, (_FIND_FILES, _FORECAST, _WRITE))]
+    write_json(new_notebook(cells), folder / "notebook.ipynb")
+    write_json(metadata, folder / _metadata.FILE)
+    return folder

@@ -1,0 +1,54 @@
+import json
+import os
+import threading
+
+import pytest
+from stand_in import StandIn
+
+from kit.kaggle import Client, new_kernel
+from kit.kaggle._notebook import cell, new_notebook
+
+
+@pytest.fixture(autouse=True)
+def _no_real_account(monkeypatch, tmp_path):
+    """No test can see the developer's credentials, proxies or inputs."""
+    for name in list(os.environ):
+        if name.startswith(("KAGGLE_", "KIT_INPUT", "KIT_WORKING", "XDG_")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("KAGGLE_API_ENVIRONMENT", "LOCALHOST")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def kaggle(monkeypatch, tmp_path):
+    with StandIn() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        for name, value in server.environment(tmp_path / "home").items():
+            monkeypatch.setenv(name, value)
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def client():
+    return Client(poll_interval=0.01)
+
+
+@pytest.fixture
+def make_kernel(tmp_path, write):
+    """A kernel for the competition `cup`, whose files are in ./input. Returns its folder."""
+    write("id,won\n1,0.5\n2,0.5\n", "input/cup/sample_submission.csv")
+    write("id,edge\n1,0.25\n2,0.75\n", "input/cup/test.csv")
+    folder = new_kernel(tmp_path / "mine", competition="cup")
+    original = json.loads((folder / "kernel-metadata.json").read_text())
+
+    def make_kernel(*cells, **metadata):
+        if cells:
+            (folder / "notebook.ipynb").write_text(json.dumps(new_notebook(list(map(cell, cells)))))
+        (folder / "kernel-metadata.json").write_text(json.dumps(original | metadata))
+        return folder
+
+    return make_kernel
