@@ -1,7 +1,7 @@
 """Members' predictions, aligned by id and by column name."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -23,17 +23,20 @@ Rows = np.ndarray | slice
 Labels = tuple[list[str], np.ndarray]
 
 
-def read_member(member: Member, id_column: str) -> Table:
-    return read_table(member.source, name=member.name, expected=[id_column])
+def read_member(member: Member, id_column: str, numeric: Collection[str] = ()) -> Table:
+    return read_table(member.source, name=member.name, expected=[id_column], numeric=numeric)
 
 
 def member_numbers(members: list[Member], template: Template, judging: Judging) -> Iterator[np.ndarray]:
     """Each member in turn as (rows, columns), in the template's order, and as the scorer would take it."""
 
     def read(table: Table, columns: list[int], rows: Rows) -> np.ndarray:
-        return np.array([read_numbers(table, at)[rows] for at in columns]).T
+        values = np.empty((len(template.ids), len(columns)), order="F")
+        for place, at in enumerate(columns):
+            values[:, place] = read_numbers(table, at)[rows]
+        return values
 
-    for member, values in zip(members, _read_each(members, template, read), strict=True):
+    for member, values in zip(members, _read_each(members, template, read, template.columns), strict=True):
         if not judging.bounds_guessed:  # a guess is no ground for changing a value
             _repair(values, member.name, judging)
         yield values
@@ -50,12 +53,15 @@ def member_labels(members: list[Member], template: Template, judging: Judging) -
 
 
 def _read_each(
-    members: list[Member], template: Template, read: Callable[[Table, list[int], Rows], Content]
+    members: list[Member],
+    template: Template,
+    read: Callable[[Table, list[int], Rows], Content],
+    numeric: Collection[str] = (),
 ) -> Iterator[Content]:
     """Arrow parses without the interpreter's lock, so a few files are read ahead, and never all of them held."""
 
     def read_one(member: Member) -> Content:
-        table = read_member(member, template.id_column)
+        table = read_member(member, template.id_column, numeric)
         columns, rows = template.find_columns(table), template.locate(table)
         return read(table, columns, slice(None) if rows is None else rows)
 
@@ -64,7 +70,7 @@ def _read_each(
         ahead: deque[Future[Content]] = deque()
         for member in members:
             ahead.append(pool.submit(read_one, member))
-            if len(ahead) > workers + 1:
+            if len(ahead) > workers:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()

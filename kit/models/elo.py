@@ -92,8 +92,8 @@ def ratings(params: Params, schedule: engine.Schedule, games: Games, rule: Rule 
 def forecasts(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> Chances:
     """Each match's chances, from the ratings at the start of its date."""
     tape = ratings(params, schedule, games, rule)
-    home, away = (engine.read(tape, schedule.morning[:, side]) for side in (0, 1))
-    return rule.chances(params, home, away, games.at_home)
+    morning = engine.read(tape, schedule.morning)
+    return rule.chances(params, morning[:, 0], morning[:, 1], games.at_home)
 
 
 def log_losses(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> jax.Array:

@@ -41,7 +41,12 @@ class _Head:
 
 
 def parse_csv(
-    data: pa.Buffer, name: str, expected: Collection[str], *, allow_surplus: bool, skip_others: bool
+    data: pa.Buffer,
+    name: str,
+    expected: Collection[str],
+    numeric: Collection[str],
+    allow_surplus: bool,
+    skip_others: bool,
 ) -> Table:
     data, encoding = _as_utf8(data, name)
     top = str(data[:_HEAD_BYTES], "utf-8", "ignore")
@@ -56,7 +61,11 @@ def parse_csv(
     if len(header) > _MAX_COLUMNS or (len(head.records) == 1 and len(data) > _HEAD_BYTES):
         raise KitError(f"{name}: has a header past the limit of {_MAX_COLUMNS:,} columns or 1 MiB")
     wanted = [at for at, cell in enumerate(header) if not skip_others or at == 0 or name_key(cell) in keys]
-    parsed, long_rows = _split_regular(data, head, wanted), list[int]()
+    numeric_keys = {name_key(column) for column in numeric}
+    types = {at: pa.float64() if name_key(header[at]) in numeric_keys else pa.string() for at in wanted}
+    parsed, long_rows = _split_regular(data, head, types), list[int]()
+    if parsed is None and numeric:
+        parsed = _split_regular(data, head, dict.fromkeys(wanted, pa.string()))
     if parsed is None:
         parsed, long_rows = _split_irregular(str(data, "utf-8"), head, wanted, name, allow_surplus)
     rows = np.arange(len(parsed[0])) + head.header_at + 2
@@ -132,18 +141,22 @@ def _records(text: str, separator: str, spaced_quotes: bool, strict: bool) -> It
     return csv.reader(lines, delimiter=separator, skipinitialspace=spaced_quotes, strict=strict)
 
 
-def _split_regular(data: pa.Buffer, head: _Head, wanted: list[int]) -> list[pa.ChunkedArray] | None:
+def _split_regular(data: pa.Buffer, head: _Head, types: dict[int, pa.DataType]) -> list[pa.ChunkedArray] | None:
     """Arrow's fast parser, for a file with one row on each line and as many cells in each as in the header."""
     if head.spaced_quotes:
         return None
     names = [str(i) for i in range(len(head.records[head.header_at]))]
-    as_text = {names[at]: pa.string() for at in wanted}
+    # With no text standing for null, a cell that is no number fails the parse and is then reported as written.
+    wanted = {names[at]: column_type for at, column_type in types.items()}
+    conversion = pyarrow.csv.ConvertOptions(
+        column_types=wanted, include_columns=wanted, null_values=[], check_utf8=False
+    )
     try:
         table = pyarrow.csv.read_csv(
             data,
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=head.header_at + 1),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=head.header_at + 1, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=as_text, include_columns=list(as_text), check_utf8=False),
+            conversion,
         )
     except pa.ArrowInvalid:
         return None
@@ -183,8 +196,8 @@ def _split_irregular(
 def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        if not blank.any():
-            break
+        if not blank.any() or column.type != pa.string():
+            return np.zeros_like(blank)
         blank &= (to_numpy(pc.binary_length(column)) == 0) | to_numpy(pc.ascii_is_space(column))
     return blank
 

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import mmap
 import os
 import shutil
 import zipfile
@@ -58,10 +59,10 @@ def _load(file: Path, path: object) -> pa.Buffer:
     size = file.stat().st_size
     _check_size(size, path)
     with file.open("rb") as stream:
-        if not file.is_file():  # a pipe has no size
+        if not size or not file.is_file():  # a pipe has no size
             return _drain(stream, path)
-        data = pa.allocate_buffer(size)  # Arrow reuses its pages, and fresh ones cost more than the read
-        return data[: stream.readinto(memoryview(data))]
+        # Mapped, since fresh memory to read it into would cost more than the reading.
+        return pa.py_buffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _unzip(data: pa.Buffer, path: object, unpack: bool) -> pa.Buffer:

@@ -30,6 +30,7 @@ def read_table(
     *,
     name: str = "DataFrame",
     expected: Collection[str] = (),
+    numeric: Collection[str] = (),
     allow_surplus: bool = False,
     skip_others: bool = False,
 ) -> Table:
@@ -38,6 +39,7 @@ def read_table(
     Args:
         name: what messages call a DataFrame; a file goes by its path.
         expected: names that the header may hold, which tell it from the titles above it.
+        numeric: columns that may come as numbers, not text, which saves time and memory where they are clean.
         allow_surplus: ignore values beyond the header's last column, where they would be an error.
         skip_others: save time by leaving empty the columns that are not expected.
     """
@@ -50,7 +52,7 @@ def read_table(
         return _from_parquet(data, name)
     is_workbook = starts_with(data, ZIP)
     text = _workbook_as_csv(data, name) if is_workbook else data
-    table = parse_csv(text, name, expected, allow_surplus=allow_surplus, skip_others=skip_others)
+    table = parse_csv(text, name, expected, numeric, allow_surplus, skip_others)
     return replace(table, dialect=Dialect(workbook=True)) if is_workbook else table
 
 

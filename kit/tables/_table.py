@@ -43,7 +43,7 @@ class Dialect:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns by position, under the header as it was written. Those of a CSV file are all text."""
+    """Columns by position, under the header as it was written. Those of a CSV file are text by default."""
 
     name: str
     header: list[str]

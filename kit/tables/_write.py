@@ -7,6 +7,7 @@ import io
 import lzma
 import os
 import zipfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,23 +50,24 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) ->
             stream.writelines(_as_csv(table))
 
 
-def _as_csv(table: Table) -> list[pa.Buffer]:
+def _as_csv(table: Table) -> Iterator[bytes | pa.Buffer]:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(table.header)
+    yield header.getvalue().encode()
     body = pa.table([_plain(column) for column in table.columns], table.header)
-    batches = [body.slice(start, _BATCH_ROWS) for start in range(0, len(body), _BATCH_ROWS)]
-
-    def render(batch: pa.Table, quoting: str) -> pa.Buffer:
-        sink = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(batch, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting))
-        return sink.getvalue()
-
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        try:
-            parts = list(pool.map(lambda batch: render(batch, "none"), batches))
-        except pa.ArrowInvalid:  # some text needs quotes; Arrow then quotes all text
-            parts = list(pool.map(lambda batch: render(batch, "needed"), batches))
-    return [header.getvalue().encode(), *parts]
+        yield from pool.map(_render, (body.slice(start, _BATCH_ROWS) for start in range(0, len(body), _BATCH_ROWS)))
+
+
+def _render(batch: pa.Table, quoting: str = "none") -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    try:
+        pyarrow.csv.write_csv(batch, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting))
+    except pa.ArrowException as error:
+        if quoting != "none":
+            raise KitError(f"found a column that CSV cannot hold ({error}); write Parquet instead") from error
+        return _render(batch, "needed")  # some text needs quotes, and Arrow then quotes all text
+    return sink.getvalue()
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
