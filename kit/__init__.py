@@ -15,7 +15,7 @@ _PUBLIC = {
     "._messages": ["KitError", "KitWarning"],
     "._runtime": ["Runtime", "runtime"],
     ".blending": ["Blend", "blend", "exponential_weights"],
-    ".models": ["Backtest", "Elo", "Model", "Prior", "backtest", "load_model"],
+    ".models": ["Backtest", "Elo", "Kalman", "Model", "Prior", "backtest", "load_model"],
     ".results": ["Results", "read_results", "simulate_league"],
     ".submissions": ["Report", "score", "validate", "write_submission"],
 }
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .blending import exponential_weights as exponential_weights
     from .models import Backtest as Backtest
     from .models import Elo as Elo
+    from .models import Kalman as Kalman
     from .models import Model as Model
     from .models import Prior as Prior
     from .models import backtest as backtest

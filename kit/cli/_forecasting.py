@@ -1,8 +1,9 @@
 """Commands from results to forecasts."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import kit
 from kit._messages import KitError, count
@@ -12,8 +13,10 @@ from ._submitting import add_judging_options
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 _SHOWN_ROWS = 20
+_MODELS = "kalman (the default), elo or prior"
 
 
 def demo(args: argparse.Namespace) -> None:
@@ -34,32 +37,28 @@ def results(args: argparse.Namespace) -> None:
 def fit(args: argparse.Namespace) -> None:
     """Fit a model, report its losses, and save it."""
     splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
-    model = _make_model(args).fit(_read_results(args), **splits)
+    model = _make_model(args, args.model).fit(_read_results(args, args.covariate), **splits)
     model.save(args.output)
     print(model, f"wrote {args.output}", sep="\n")
 
 
 def update(args: argparse.Namespace) -> None:
     """Add new results to a saved model, without a refit."""
-    model = kit.load_model(args.model).update(_read_results(args))
+    model = kit.load_model(args.model)
+    model.update(_read_results(args, model.covariates))
     model.save(args.output)
     print(model.results_, f"wrote {args.output}", sep="\n")
 
 
 def ratings(args: argparse.Namespace) -> None:
     """Show a model's ratings, and plot their history."""
-    from kit._plotting import save_plot
-    from kit.tables import refuse_overwrite
-
     model = kit.load_model(args.model)
     table = model.ratings_
     shown = table.loc[table.index.isin(model.history(args.team)["team"])] if args.team else table
-    print(shown.iloc[: args.top].reset_index().to_string(index=False, float_format="{:.1f}".format))
+    print(shown.iloc[: args.top].reset_index().to_string(index=False, float_format=_rounded))
     _write(table, args.output, args.model)
     if args.plot:
-        refuse_overwrite(args.plot, [args.model])
-        save_plot(model.plot_ratings(args.team), args.plot)
-        print(f"wrote {args.plot}")
+        _plot(model.plot_ratings(args.team), args.plot, args.model)
 
 
 def predict(args: argparse.Namespace) -> None:
@@ -67,7 +66,11 @@ def predict(args: argparse.Namespace) -> None:
     from kit.tables import refuse_overwrite
 
     forecasts = kit.load_model(args.model).predict(
-        args.fixtures, allow_new=args.allow_new, columns=dict(args.column), date_format=args.date_format
+        args.fixtures,
+        details=args.details,
+        allow_new=args.allow_new,
+        columns=dict(args.column),
+        date_format=args.date_format,
     )
     if args.output is None:
         print(forecasts.to_string(index=False, float_format="{:.4f}".format))
@@ -83,10 +86,24 @@ def predict(args: argparse.Namespace) -> None:
 
 
 def backtest(args: argparse.Namespace) -> None:
-    """Forecast past matches from earlier dates only, and score the forecasts beside the prior's."""
-    run = kit.backtest(_read_results(args), _make_model(args), start=args.start, end=args.end, refit=args.refit)
-    print(run.results, run, sep="\n")
-    _write(run.forecasts, args.output, *run.results.files)
+    """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
+    models = [_make_model(args, name, alone=len(args.model) < 2) for name in args.model or [None]]
+    read = _read_results(args, args.covariate)
+    run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
+    print(read, run, sep="\n")
+    if args.by_season:
+        print(run.by_season().to_string(float_format="{:.4f}".format, na_rep=""))
+    _write(run.forecasts, args.output, *read.files)
+    if args.plot:
+        _plot(run.plot_calibration(), args.plot, *read.files, args.output)
+
+
+def features(args: argparse.Namespace) -> None:
+    """Write each match beside what a model knew before it, to train another model on."""
+    read = _read_results(args, args.covariate)
+    # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
+    facts = read.matches[["date", "home_team", "away_team", "home_score", "away_score", "neutral"]]
+    _write(facts.join(_make_model(args, args.model).features(read)), args.output, *read.files)
 
 
 def add_commands(commands: Commands) -> None:
@@ -99,31 +116,32 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", metavar="CSV", help="write the matches in the kit's layout")
     parser.add_argument("--set-aside", metavar="CSV", help="write the rows that are set aside")
 
-    parser = add_command(commands, "fit", fit, "fit results.csv --model elo --test-from 2024-07-01 -o elo.kit")
+    parser = add_command(commands, "fit", fit, "fit results.csv --test-from 2024-07-01 -o model.kit")
     _add_results(parser)
-    _add_model(parser)
+    _add_model(parser, help=_MODELS)
     for flag, name in (("valid", "validation"), ("test", "test")):
         either = parser.add_mutually_exclusive_group()
         either.add_argument(f"--{flag}-from", metavar="DATE", help=f"first date of the {name} matches")
         either.add_argument(f"--{flag}-fraction", type=float, metavar="F", help=f"share of {name} matches")
     parser.add_argument("-o", "--output", required=True, metavar="MODEL")
 
-    parser = add_command(commands, "update", update, "update elo.kit this-week.csv -o elo.kit")
+    parser = add_command(commands, "update", update, "update model.kit this-week.csv -o model.kit")
     parser.add_argument("model", metavar="MODEL")
     _add_results(parser)
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="may be the model that is read")
 
-    parser = add_command(commands, "ratings", ratings, "ratings elo.kit --top 10 --plot ratings.png")
+    parser = add_command(commands, "ratings", ratings, "ratings model.kit --top 10 --plot ratings.png")
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
     parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
     parser.add_argument("--plot", metavar="PNG", help="draw the rating history")
     parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
 
-    parser = add_command(commands, "predict", predict, "predict elo.kit fixtures.csv -o forecasts.csv")
+    parser = add_command(commands, "predict", predict, "predict model.kit fixtures.csv -o forecasts.csv")
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("fixtures", metavar="FIXTURES", help="home and away teams; optionally date and neutral")
     _add_layout(parser)
+    parser.add_argument("--details", action="store_true", help="add expected scores and both sides' ratings")
     parser.add_argument("--allow-new", action="store_true", help="forecast unknown teams as newcomers")
     parser.add_argument("--sample", metavar="CSV", help="write a validated submission in this sample's shape")
     add_judging_options(parser, metric_required=False)
@@ -131,11 +149,18 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "backtest", backtest, "backtest results.csv --from 2020-07-01 -o past.csv")
     _add_results(parser)
-    _add_model(parser)
+    _add_model(parser, action="append", default=[], help=f"{_MODELS}; repeatable")
     parser.add_argument("--from", dest="start", required=True, metavar="DATE", help="first date to forecast")
     parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
     parser.add_argument("--no-refit", dest="refit", action="store_false", help="keep the parameters of --from")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the forecasts")
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the first model's forecasts")
+    parser.add_argument("--by-season", action="store_true", help="show each season's scores")
+    parser.add_argument("--plot", metavar="PNG", help="draw the calibration")
+
+    parser = add_command(commands, "features", features, "features results.csv -o features.csv")
+    _add_results(parser)
+    _add_model(parser, help=_MODELS)
+    parser.add_argument("-o", "--output", required=True, metavar="CSV")
 
 
 def _add_results(parser: argparse.ArgumentParser) -> None:
@@ -155,8 +180,9 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--date-format", metavar="FORMAT", help="day-first, month-first or a strptime pattern")
 
 
-def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="elo", metavar="NAME", help="prior or elo (default: %(default)s)")
+def _add_model(parser: argparse.ArgumentParser, **model_option: Any) -> None:
+    parser.add_argument("--model", metavar="NAME", **model_option)
+    parser.add_argument("--covariate", action="append", default=[], metavar="COLUMN", help="for kalman; repeatable")
     parser.add_argument(
         "--draws",
         action=argparse.BooleanOptionalAction,
@@ -172,16 +198,38 @@ def _role_and_name(text: str) -> tuple[str, str]:
     return role.strip(), name
 
 
-def _read_results(args: argparse.Namespace) -> "kit.Results":
-    return kit.read_results(args.results, columns=dict(args.column), date_format=args.date_format)
+def _read_results(args: argparse.Namespace, covariates: Sequence[str] = ()) -> "kit.Results":
+    return kit.read_results(
+        args.results, columns=dict(args.column), date_format=args.date_format, covariates=covariates
+    )
 
 
-def _make_model(args: argparse.Namespace) -> "kit.Model":
-    from kit.models import make_model
+def _make_model(args: argparse.Namespace, name: str | None, *, alone: bool = True) -> "kit.Model":
+    from kit.models import DEFAULT_MODEL, make_model
 
-    if args.rule and args.model != "elo":
-        raise KitError(f"--rule is a setting of elo, not of {args.model}")
-    return make_model(args.model, **given(args, "draws", "rule"))
+    name, settings = (name or DEFAULT_MODEL).casefold(), given(args, "draws")
+    for flag, setting, value, owner in (
+        ("--rule", "rule", args.rule, "elo"),
+        ("--covariate", "covariates", args.covariate, "kalman"),
+    ):
+        if value and name == owner:
+            settings[setting] = value
+        elif value and alone:
+            raise KitError(f"{flag} is a setting of {owner}, not of {name}")
+    return make_model(name, **settings)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:.{0 if abs(value) >= 20 else 2}f}"
+
+
+def _plot(ax: "Axes", path: str, *inputs: str | None) -> None:
+    from kit._plotting import save_plot
+    from kit.tables import refuse_overwrite
+
+    refuse_overwrite(path, inputs)
+    save_plot(ax, path)
+    print(f"wrote {path}")
 
 
 def _write(frame: "pd.DataFrame", path: str | None, *inputs: str | Path | None) -> None:

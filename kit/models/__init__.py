@@ -1,9 +1,22 @@
 """Forecasting models, which share one interface, and the engine that trains the ratings among them."""
 
-from ._backtest import Backtest, backtest
+from ._backtest import backtest
+from ._comparison import Backtest
 from ._elo_model import Elo
+from ._kalman import Kalman
 from ._model import Model
 from ._prior import Prior
-from ._registry import MODELS, load_model, make_model
+from ._registry import DEFAULT_MODEL, MODELS, load_model, make_model
 
-__all__ = ["MODELS", "Backtest", "Elo", "Model", "Prior", "backtest", "load_model", "make_model"]
+__all__ = [
+    "DEFAULT_MODEL",
+    "MODELS",
+    "Backtest",
+    "Elo",
+    "Kalman",
+    "Model",
+    "Prior",
+    "backtest",
+    "load_model",
+    "make_model",
+]

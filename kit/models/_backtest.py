@@ -1,52 +1,29 @@
-"""Walk-forward forecasts, scored beside the prior's."""
+"""Walk-forward forecasts of several models on the same matches."""
 
-import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kit._messages import KitError, count
-from kit.results import Results, ResultsSource, read_results
-from kit.tables import parse_date, refuse_overwrite, write_table
+from kit._messages import KitError
+from kit.results import ResultsSource, read_results
+from kit.tables import parse_date
 
+from ._comparison import Backtest
 from ._matches import Matches, day_numbers
 from ._model import Model
 from ._prior import Prior
-from ._registry import make_model
-from ._scoring import by_outcome, mean_scores
+from ._registry import DEFAULT_MODEL, make_model
 from ._split import Date
-from ._walk_forward import walk_forward
+from ._walk_forward import USUAL_GROWTH, walk_forward
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Backtest:
-    """Attributes:
-    forecasts: `date`, both teams and the chances, indexed like `results.matches`.
-    scores: a row of metrics for the model, and one for the prior on the same matches.
-    results: what was read.
-    """
-
-    forecasts: pd.DataFrame
-    scores: pd.DataFrame
-    results: Results
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the forecasts."""
-        refuse_overwrite(path, self.results.files)
-        write_table(self.forecasts, path)
-
-    def __repr__(self) -> str:
-        first, last = self.forecasts["date"].iloc[[0, -1]]
-        summary = f"{count(len(self.forecasts), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
-        if ties := len(self.forecasts) - self.scores["matches"].iloc[0]:
-            summary += f"; {count(ties, 'tie')} not scored, since no draw is forecast"
-        return f"{summary}\n{self.scores.to_string(float_format='{:.5f}'.format)}"
+Models: TypeAlias = Model | str | Sequence[Model | str] | Mapping[str, Model | str]
 
 
 def backtest(
     results: ResultsSource,
-    model: Model | str = "elo",
+    models: Models = DEFAULT_MODEL,
     *,
     start: Date,
     end: Date | None = None,
@@ -56,33 +33,52 @@ def backtest(
     """Forecast each match from `start` to `end`, both included, from earlier dates only.
 
     Args:
-        model: a name, or a model whose settings are used. It is left as it is.
+        models: one or more, by name or as unfitted or fitted objects, which are left as they are; a dict labels
+            them. The prior is always added, and so are the bookmaker's odds where the results have them.
         refit: learn the parameters again whenever the history has grown by a tenth. Without it they stay as
             they were at `start`, and only the ratings move.
     """
-    model = make_model(model) if isinstance(model, str) else model
-    results = read_results(results)
+    labelled = _label(models)
+    choices = {model.draws for model in labelled.values()} - {None}
+    if len(choices) > 1:
+        raise KitError("found models with and without draws, whose scores cannot be compared")
+    results = read_results(results, covariates=[name for model in labelled.values() for name in model.covariates])
     table = results.matches
     days = day_numbers(table["date"].to_numpy())
-    first = int(np.searchsorted(days, day_numbers(parse_date(start, "the backtest's start"))))
-    stop = (
-        len(days) if end is None else np.searchsorted(days, day_numbers(parse_date(end, "the backtest's end")), "right")
-    )
+    first, stop = int(np.searchsorted(days, day_numbers(parse_date(start, "the backtest's start")))), len(days)
+    if end is not None:
+        stop = int(np.searchsorted(days, day_numbers(parse_date(end, "the backtest's end")), "right"))
     if not 0 < first < stop:
         raise KitError(
             f"a backtest from {start}{f' to {end}' if end else ''} has no match to "
             f"{'forecast' if first else 'learn from'}; the results are {results}"
         )
 
-    matches = Matches.encode(table.iloc[:stop], model.draws, learn_from=first)
-    window = slice(first, stop)
-    forecasts = {
-        name: walk_forward(each, matches, matches.pairings.take(window), refit=refit, progress=progress)
-        for name, each in ({model.name: model} | {"prior": Prior()}).items()
-    }
-    scores = {name: mean_scores(probabilities, matches, window) for name, probabilities in forecasts.items()}
-    return Backtest(
-        table.iloc[window][["date", "home_team", "away_team"]].assign(**by_outcome(forecasts[model.name], matches)),
-        pd.DataFrame.from_dict(scores, orient="index"),
-        results,
-    )
+    window, growth = slice(first, stop), USUAL_GROWTH if refit else np.inf
+    matches = Matches.encode(table.iloc[:stop], next(iter(choices), None), learn_from=first)
+    chances, learned = {}, {}
+    for label, model in labelled.items():
+        own = matches.with_covariates(model.covariates)
+        forecasts, params = walk_forward(model, own, own.pairings.take(window), growth=growth, progress=progress)
+        chances[label], learned[label] = forecasts[matches.outcomes].to_numpy(), model.describe(params, own)
+    return Backtest(results, matches.part(window), chances, learned, _implied_chances(table.iloc[window], matches))
+
+
+def _label(models: Models) -> dict[str, Model]:
+    given = [models] if isinstance(models, Model | str) else models
+    labelled: dict[str, Model] = {}
+    for label, each in given.items() if isinstance(given, Mapping) else ((None, each) for each in given):
+        model = make_model(each) if isinstance(each, str) else each
+        if (label or model.name) in (*labelled, "odds"):
+            raise KitError(f"found a second model called {label or model.name!r}; pass a dict that labels each")
+        labelled[label or model.name] = model
+    if not labelled:
+        raise KitError("found no model to backtest, expected at least one")
+    labelled.setdefault("prior", Prior())
+    return labelled
+
+
+def _implied_chances(table: pd.DataFrame, matches: Matches) -> np.ndarray:
+    """Inverse odds, scaled to sum to 1; NaN for a match without them."""
+    inverse = 1 / table.reindex(columns=[f"{outcome}_odds" for outcome in matches.outcomes]).to_numpy(float)
+    return inverse / inverse.sum(axis=1, keepdims=True)

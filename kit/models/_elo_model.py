@@ -12,13 +12,12 @@ from kit._messages import KitError, quote
 from . import elo, engine
 from ._compute import pad, padded_size, precise_cpu
 from ._fitting import Learned, Losses, Params, Training, minimise
-from ._matches import DRAW, Matches, Pairings
-from ._model import Model
+from ._matches import DRAW, OUTCOMES, Matches, Pairings
+from ._model import Columns, Model
+from ._ratings import points
 from ._split import Split
 
 RULES = {"zero-sum": elo.ZERO_SUM, "notebook": elo.NOTEBOOK}
-_POINTS_PER_LOGIT = 400 / np.log(10)
-_OPENING_DAYS = 90  # a team that first plays later than this joins an established field
 
 # Standard deviations of the weak priors that keep a fit to a few matches finite.
 _EDGE_SPREAD = {"home_advantage": 0.5, "newcomer_handicap": 0.5}
@@ -73,10 +72,9 @@ class Elo(Model):
 
     @property
     def settings(self) -> dict[str, Any]:
-        steps = {"max_steps": self.training.max_steps, "patience": self.training.patience}
-        return super().settings | {"rule": self.rule, "initial_spread": self.initial_spread} | steps
+        return super().settings | {"rule": self.rule, "initial_spread": self.initial_spread} | self.training.settings
 
-    def learn(self, matches: Matches, split: Split, *, progress: bool) -> Learned:
+    def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
         start, scale = _starting_point(matches, split, self.initial_spread)
         masks = np.zeros((2, matches.size))
         for mask, rows in zip(masks, split, strict=False):
@@ -92,18 +90,18 @@ class Elo(Model):
         params["initial"] = params["initial"][: len(matches.teams)]
         return Learned({name: np.asarray(values) for name, values in params.items()}, loss_path)
 
-    def probabilities(self, params: Params, matches: Matches, pairings: Pairings) -> np.ndarray:
+    def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         size = padded_size(len(pairings.day))
-        pair = pad(self._tape(params, matches)[matches.slots(pairings)], size)
+        home, away = pad(self._tape(params, matches)[matches.slots(pairings)], size).T
         at_home = pad(~pairings.neutral, size).astype(float)
         constants = _elo_params(params | {"initial": np.zeros(0)}, np.zeros(0))
         with precise_cpu():
-            chances = _chances(constants, pair[:, 0], pair[:, 1], at_home, RULES[self.rule])
-        return np.column_stack(chances)[: len(pairings.day)]
+            columns = dict(zip(OUTCOMES, _chances(constants, home, away, at_home, RULES[self.rule]), strict=True))
+        ratings = {"home_rating": points(params["slope"] * home), "away_rating": points(params["slope"] * away)}
+        return {name: np.array(values)[: len(pairings.day)] for name, values in (columns | ratings).items()}
 
-    def strengths(self, params: Params, matches: Matches) -> dict[str, np.ndarray]:
-        """Ratings on the usual scale: a start near 1500, and 400 points for odds of ten to one."""
-        return {"rating": 1500 + _POINTS_PER_LOGIT * params["slope"] * matches.after_each(self._tape(params, matches))}
+    def strengths(self, params: Params, matches: Matches) -> Columns:
+        return {"rating": points(params["slope"] * matches.after_each(self._tape(params, matches)))}
 
     def _tape(self, params: Params, matches: Matches) -> np.ndarray:
         data = _data(matches)
@@ -121,9 +119,9 @@ def _chances(params: elo.Params, home: jax.Array, away: jax.Array, at_home: jax.
 
 
 def _data(matches: Matches) -> _Data:
-    sides, days, neutral = matches.pairings
+    sides, neutral = matches.pairings.sides, matches.pairings.neutral
     newcomer = np.ones(matches.team_slots)
-    newcomer[sides[: matches.before(days[0] + _OPENING_DAYS)]] = 0
+    newcomer[sides[: matches.before(matches.opening_end())]] = 0
     games = elo.Games(result=pad(1 - matches.outcome / 2, matches.size), at_home=pad(1.0 - neutral, matches.size))
     return _Data(matches.schedule, games, newcomer)
 

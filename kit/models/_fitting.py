@@ -34,12 +34,17 @@ class Training:
     optimizer: Any = None
     max_steps: int = 1000
     patience: int = 100
+    tolerance: float = 1e-10  # L-BFGS stops at a step that gains less than this
 
     def __post_init__(self) -> None:
         if self.max_steps < 0 or self.patience < 1:
             raise KitError(
                 f"found max_steps={self.max_steps} and patience={self.patience}, expected at least 0 and at least 1"
             )
+
+    @property
+    def settings(self) -> dict[str, int]:
+        return {"max_steps": self.max_steps, "patience": self.patience}
 
 
 class _Watch:
@@ -66,7 +71,9 @@ class _Watch:
         return step >= self.training.max_steps or step - self.best_step >= self.training.patience
 
 
-def minimise(evaluate: Evaluate, start: Params, scale: dict[str, float], training: Training, progress: bool) -> Learned:
+def minimise(
+    evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], training: Training, progress: bool
+) -> Learned:
     """The parameters of the step with the lowest validation loss or, without one, the lowest objective.
 
     Args:
@@ -83,7 +90,7 @@ def minimise(evaluate: Evaluate, start: Params, scale: dict[str, float], trainin
     return Learned(jax.tree.map(np.asarray, watch.best), path.dropna(axis="columns"))
 
 
-def _run_lbfgs(evaluate: Evaluate, start: Params, scale: dict[str, float], watch: _Watch) -> None:
+def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], watch: _Watch) -> None:
     """SciPy's L-BFGS: it needs no learning rate and, unlike optax's, nothing more to compile."""
     from scipy.optimize import minimize
 
@@ -107,7 +114,7 @@ def _run_lbfgs(evaluate: Evaluate, start: Params, scale: dict[str, float], watch
             raise StopIteration
 
     if not watch.should_stop(start, evaluate(start)[0]):
-        options = {"ftol": 1e-10, "gtol": 1e-7}
+        options = {"ftol": watch.training.tolerance, "gtol": 1e-7, "maxcor": 40}
         minimize(objective, np.zeros_like(origin), jac=True, method="L-BFGS-B", callback=after_step, options=options)
 
 

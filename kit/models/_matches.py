@@ -1,7 +1,7 @@
 """Results as the arrays that models compute on."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ HOME, DRAW, AWAY = range(3)
 LATEST = np.iinfo(np.int64).max  # the day of a fixture without a date
 # Without a draw in this many matches, a sport has none, or too few to forecast.
 _MATCHES_TO_RULE_OUT_DRAWS = 100
+_OPENING_DAYS = 90
 
 
 def day_numbers(dates: np.ndarray | np.datetime64) -> np.ndarray:
@@ -31,6 +32,8 @@ class Pairings(NamedTuple):
     sides: np.ndarray  # (pairings, 2) team numbers; len(teams) stands for any new team
     day: np.ndarray
     neutral: np.ndarray
+    league: np.ndarray  # -1 where it is not known
+    covariates: np.ndarray  # (pairings, k)
 
     def take(self, rows: np.ndarray | slice) -> "Pairings":
         return Pairings(*(values[rows] for values in self))
@@ -45,24 +48,43 @@ class Matches:
     pairings: Pairings
     outcome: np.ndarray  # HOME, DRAW or AWAY
     draws: bool  # whether a draw is forecast
+    leagues: Teams
 
     @classmethod
     def encode(
-        cls, table: pd.DataFrame, draws: bool | None, *, known_teams: Iterable[str] = (), learn_from: int | None = None
+        cls,
+        table: pd.DataFrame,
+        draws: bool | None,
+        *,
+        known_teams: Iterable[str] = (),
+        known_leagues: Iterable[str] = (),
+        learn_from: int | None = None,
     ) -> Self:
-        """Number the teams after the known ones. With `draws=None`, the first `learn_from` matches settle it."""
+        """Number teams and leagues after the known ones. The first `learn_from` matches settle `draws=None`."""
         names = pd.concat([table["home_team"], table["away_team"]], ignore_index=True)
         stacked, spellings = pd.factorize(names)
         codes = stacked.reshape(2, -1).T
         in_order = np.array(spellings.tolist(), object)[pd.unique(codes.ravel())]
         teams = Teams([*known_teams, *in_order])
+        league = table.get("league", pd.Series("", table.index)).fillna("")
+        leagues = Teams([*known_leagues, *filter(None, league.unique())])
         pairings = Pairings(
-            teams.index(spellings)[codes], day_numbers(table["date"].to_numpy()), table["neutral"].to_numpy(bool)
+            teams.index(spellings)[codes],
+            day_numbers(table["date"].to_numpy()),
+            table["neutral"].to_numpy(bool),
+            leagues.index(league),
+            np.empty((len(table), 0)),
         )
         outcome = DRAW + np.sign(table["away_score"].to_numpy() - table["home_score"].to_numpy()).astype(np.int8)
         if draws is None:
             draws = bool((outcome[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)] == DRAW).any())
-        return cls(table, teams, pairings, outcome, draws)
+        return cls(table, teams, pairings, outcome, draws, leagues)
+
+    def with_covariates(self, names: Sequence[str]) -> Self:
+        return replace(self, pairings=self.pairings._replace(covariates=self.table[list(names)].to_numpy(float)))
+
+    def part(self, rows: slice) -> Self:
+        return replace(self, table=self.table.iloc[rows], pairings=self.pairings.take(rows), outcome=self.outcome[rows])
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -91,16 +113,34 @@ class Matches:
         """The length that arrays of teams are padded to, with room for a new team and two that play the padding."""
         return padded_size(len(self.teams) + 3)
 
+    @property
+    def league_slots(self) -> int:
+        """The length that arrays of leagues are padded to, after a first place for an unknown one."""
+        return (len(self.leagues) // 16 + 1) * 16
+
+    def opening_end(self, league: np.ndarray | None = None) -> np.ndarray:
+        """The day from which a team's debut is that of a newcomer to an established field, or to its league."""
+        days = self.pairings.day
+        if league is None:
+            return days[0] + _OPENING_DAYS
+        first = np.full(len(self.leagues) + 1, LATEST - _OPENING_DAYS)
+        np.minimum.at(first, self.pairings.league, days)
+        first[-1] = days[0]
+        return first[league] + _OPENING_DAYS
+
     @cached_property
     def schedule(self) -> engine.Schedule:
-        sides, days, _ = self.pairings
+        return self.schedule_of(self.size)
+
+    def schedule_of(self, size: int) -> engine.Schedule:
+        sides, days = self.pairings.sides, self.pairings.day
         fillers = [self.team_slots - 2, self.team_slots - 1]
-        return engine.plan(pad(sides, self.size, fillers), pad(days, self.size, days[-1]), self.team_slots)
+        return engine.plan(pad(sides, size, fillers), pad(days, size, days[-1]), self.team_slots)
 
     def slots(self, pairings: Pairings) -> np.ndarray:
         """Where the tape holds both sides' states at the start of each pairing's day."""
-        sides, days, _ = self.pairings
-        return engine.slots_on(pairings.day[:, None], pairings.sides, sides, days, self.team_slots)
+        known = self.pairings
+        return engine.slots_on(pairings.day[:, None], pairings.sides, known.sides, known.day, self.team_slots)
 
     def after_each(self, tape: np.ndarray) -> np.ndarray:
         """(matches, 2, ...): both sides' states after each match."""

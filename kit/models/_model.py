@@ -14,13 +14,17 @@ from kit.tables import Source, refuse_overwrite
 
 from . import _ratings, _store
 from ._fitting import Learned, Params
-from ._matches import Matches, Pairings, day_numbers
-from ._scoring import by_outcome, mean_scores
+from ._matches import OUTCOMES, Matches, Pairings, day_numbers
+from ._scoring import mean_scores
 from ._split import Date, Split, split_matches
 from ._walk_forward import walk_forward
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Columns = dict[str, np.ndarray]
+
+_FEATURE_GROWTH = 1.5  # features start at the first match, so the usual growth would take many more fits
 
 
 class Model(ABC):
@@ -35,6 +39,7 @@ class Model(ABC):
     """
 
     name: ClassVar[str]
+    covariates: Sequence[str] = ()
     results_: Results
     params_: Params
     scores_: pd.DataFrame
@@ -46,14 +51,21 @@ class Model(ABC):
         self.draws = draws
 
     @abstractmethod
-    def learn(self, matches: Matches, split: Split, *, progress: bool) -> Learned:
-        """Parameters from the training matches, which may be none, stopped early on the validation matches."""
+    def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
+        """Parameters from the training matches, which may be none, stopped early on the validation matches.
+
+        `start` offers the parameters of a shorter history, to begin from.
+        """
 
     @abstractmethod
-    def probabilities(self, params: Params, matches: Matches, pairings: Pairings) -> np.ndarray:
-        """(pairings, 3) chances of home, draw and away, each from the matches before its day."""
+    def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
+        """For each pairing, from the matches before its day: the chances of home, draw and away, then any details."""
 
-    def strengths(self, params: Params, matches: Matches) -> dict[str, np.ndarray]:
+    def describe(self, params: Params, matches: Matches) -> str:
+        """What was learned, in a line."""
+        return ", ".join(f"{name} {value:.4g}" for name, value in params.items() if value.ndim == 0)
+
+    def strengths(self, params: Params, matches: Matches) -> Columns:
         """(matches, 2) values of both sides after each match, by name, starting with `rating`."""
         raise KitError(f"the {self.name} model rates no teams; fit one that does, such as elo")
 
@@ -81,31 +93,35 @@ class Model(ABC):
 
         Validation matches choose the step to keep, and test matches are only scored. Ratings take in them all.
         """
-        results = read_results(results)
+        results = read_results(results, covariates=self.covariates)
         dates = results.matches["date"].to_numpy()
         split = split_matches(dates, valid_from, test_from, valid_fraction, test_fraction)
-        matches = Matches.encode(results.matches, self.draws, learn_from=split.test.start)
+        matches = Matches.encode(results.matches, self.draws, learn_from=split.test.start).with_covariates(
+            self.covariates
+        )
         self.params_, self.loss_path_ = self.learn(matches, split, progress=progress)
         self.results_, self._matches = results, matches
         self.fitted_until_ = dates[split.test.start - 1].astype("datetime64[D]")
 
-        forecasts = self.probabilities(self.params_, matches, matches.pairings)
+        forecasts = self.forecast(self.params_, matches, matches.pairings)
+        chances = np.column_stack([forecasts[name] for name in matches.outcomes])
         parts = {name: rows for name, rows in split._asdict().items() if rows.stop > rows.start}
-        scores = {name: mean_scores(forecasts[rows], matches, rows) for name, rows in parts.items()}
+        scores = {name: mean_scores(chances[rows], matches.part(rows)) for name, rows in parts.items()}
         self.scores_ = pd.DataFrame.from_dict(scores, orient="index")
         return self
 
     def update(self, results: ResultsSource) -> Self:
         """Move the ratings by new results, and leave the parameters. Matches already known count once."""
         known = self._fitted()
-        self.results_ = self.results_.extended(read_results(results))
-        self._matches = Matches.encode(self.results_.matches, known.draws, known_teams=known.teams.names)
+        extended = self.results_.extended(read_results(results, covariates=self.covariates))
+        self._know(extended, known.draws, known.teams.names, known.leagues.names)
         return self
 
     def predict(
         self,
         fixtures: Source,
         *,
+        details: bool = False,
         allow_new: bool = False,
         columns: Mapping[str, str] | None = None,
         date_format: str | None = None,
@@ -115,21 +131,48 @@ class Model(ABC):
         A fixture dated within the results is forecast as it could have been then, as in a backtest.
 
         Args:
+            details: add what else the model says, such as expected goals and both sides' ratings.
             allow_new: forecast unknown teams as newcomers, where they would be an error.
         """
         matches = self._fitted()
-        read = read_fixtures(fixtures, columns=columns, date_format=date_format)
-        sides = [self._number_side(read, role, allow_new) for role in ("home_team", "away_team")]
-        pairings = Pairings(np.column_stack(sides), day_numbers(read.date), read.neutral)
-        return read.with_columns(by_outcome(self._forecast(pairings), matches))
+        read = read_fixtures(fixtures, columns=columns, date_format=date_format, covariates=self.covariates)
+        sides = np.column_stack([self._number_side(read, role, allow_new) for role in ("home_team", "away_team")])
+        league = matches.leagues.index(read.league)
+        pairings = Pairings(sides, day_numbers(read.date), read.neutral, league, read.covariates)
+        forecasts = pd.DataFrame(self.forecast(self.params_, matches, pairings))
+        seen = pairings.day <= day_numbers(self.fitted_until_)
+        if seen.any():  # the parameters know how these dates ended
+            past = walk_forward(self, matches, pairings.take(seen))[0]
+            forecasts.loc[seen] = past.reindex(columns=forecasts.columns).to_numpy()
+        return read.with_columns({name: forecasts[name].to_numpy() for name in self._shown(forecasts, details)})
 
-    def predict_match(self, home: object, away: object, *, neutral: bool = False, allow_new: bool = False) -> pd.Series:
-        """The chances of one match between two named teams."""
-        matches = self._fitted()
+    def predict_match(
+        self, home: object, away: object, *, neutral: bool = False, details: bool = False, allow_new: bool = False
+    ) -> pd.Series:
+        """The forecast of one match between two named teams, played next, with any covariates at zero."""
         if not allow_new:
-            _ratings.number_teams(matches.teams, [home, away])
+            _ratings.number_teams(self._fitted().teams, [home, away])
         fixture = pd.DataFrame({"home_team": [home], "away_team": [away], "neutral": neutral})
-        return self.predict(fixture, allow_new=True)[matches.outcomes].iloc[0].rename(f"{home} v {away}")
+        fixture = fixture.assign(**dict.fromkeys(self.covariates, 0.0))
+        forecast = self.predict(fixture, details=details, allow_new=True).drop(columns=fixture.columns)
+        return forecast.iloc[0].rename(f"{home} v {away}")
+
+    def features(self, results: "ResultsSource | None" = None, *, progress: bool = True) -> pd.DataFrame:
+        """For each match, the numbers that the model had before its day: a table to train another model on.
+
+        Even the parameters behind a row come from earlier days alone. The index is that of `Results.matches`,
+        and `predict(fixtures, details=True)` gives the same columns for fixtures.
+
+        Args:
+            results: by default, those of the fit.
+        """
+        if results is None:
+            matches = self._fitted()
+        else:
+            table = read_results(results, covariates=self.covariates).matches
+            matches = Matches.encode(table, self.draws).with_covariates(self.covariates)
+        forecasts, _ = walk_forward(self, matches, matches.pairings, growth=_FEATURE_GROWTH, progress=progress)
+        return forecasts.drop(columns=[] if matches.draws else "draw").set_axis(matches.table.index)
 
     @property
     def ratings_(self) -> pd.DataFrame:
@@ -154,6 +197,7 @@ class Model(ABC):
             self.settings,
             matches.draws,
             matches.teams.names,
+            matches.leagues.names,
             self.fitted_until_,
             self.params_,
             self.scores_,
@@ -166,17 +210,17 @@ class Model(ABC):
     def restore(cls, saved: _store.Saved) -> Self:
         model = cls(**saved.settings)
         model.params_, model.scores_, model.loss_path_ = saved.params, saved.scores, saved.loss_path
-        model.results_, model.fitted_until_ = saved.results, saved.fitted_until
-        model._matches = Matches.encode(saved.results.matches, saved.draws, known_teams=saved.teams)
+        model.fitted_until_ = saved.fitted_until
+        model._know(saved.results, saved.draws, saved.teams, saved.leagues)
         return model
 
     def __repr__(self) -> str:
         if not hasattr(self, "_matches"):
             return f"{self.name}, not fitted"
-        constants = ", ".join(f"{name} {value:.4g}" for name, value in self.constants_.items())
+        learned = self.describe(self.params_, self._matches)
         scores = self.scores_.to_string(float_format="{:.5f}".format)
         draws = "with draws" if self._matches.draws else "without draws"
-        return "\n".join([f"{self.name}, {draws}: {constants}", str(self.results_), scores])
+        return "\n".join([f"{self.name}, {draws}: {learned}", str(self.results_), scores])
 
     def _fitted(self) -> Matches:
         if not hasattr(self, "_matches"):
@@ -193,9 +237,10 @@ class Model(ABC):
             fixtures.table.refuse(fixtures.roles[role], unknown, wanted)
         return np.where(unknown, len(teams), numbers)
 
-    def _forecast(self, pairings: Pairings) -> np.ndarray:
-        probabilities = self.probabilities(self.params_, self._matches, pairings)
-        seen = pairings.day <= day_numbers(self.fitted_until_)
-        if seen.any():  # the parameters know how these dates ended
-            probabilities[seen] = walk_forward(self, self._matches, pairings.take(seen), refit=True, progress=True)
-        return probabilities
+    def _know(self, results: Results, draws: bool, teams: list[str], leagues: list[str]) -> None:
+        """Take these results as the history. Known teams and leagues keep the numbers that the parameters use."""
+        matches = Matches.encode(results.matches, draws, known_teams=teams, known_leagues=leagues)
+        self.results_, self._matches = results, matches.with_covariates(self.covariates)
+
+    def _shown(self, forecasts: pd.DataFrame, details: bool) -> list[str]:
+        return self._matches.outcomes + [name for name in forecasts if details and name not in OUTCOMES]

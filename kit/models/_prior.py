@@ -5,7 +5,7 @@ import pandas as pd
 
 from ._fitting import Learned, Params
 from ._matches import OUTCOMES, Matches, Pairings
-from ._model import Model
+from ._model import Columns, Model
 from ._split import Split
 
 
@@ -18,7 +18,7 @@ class Prior(Model):
 
     name = "prior"
 
-    def learn(self, matches: Matches, split: Split, *, progress: bool) -> Learned:
+    def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
         outcome, neutral = matches.outcome[split.train], matches.pairings.neutral[split.train]
         possible = np.array([1, matches.draws, 1])
         # One of each is added, so that no outcome is ruled out by a short history.
@@ -27,7 +27,7 @@ class Prior(Model):
         no_steps = pd.DataFrame({"train": []}, pd.RangeIndex(0, name="step"))
         return Learned({name: np.asarray(value) for name, value in params.items()}, no_steps)
 
-    def probabilities(self, params: Params, matches: Matches, pairings: Pairings) -> np.ndarray:
+    def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         draw = params["neutral_draw"]
-        level = [(1 - draw) / 2, draw, (1 - draw) / 2]
-        return np.where(pairings.neutral[:, None], level, [params[name] for name in OUTCOMES])
+        level = {"home": (1 - draw) / 2, "draw": draw, "away": (1 - draw) / 2}
+        return {name: np.where(pairings.neutral, level[name], params[name]) for name in OUTCOMES}

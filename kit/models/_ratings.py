@@ -16,8 +16,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 ALLOW_NEW = "pass --allow-new (allow_new=True in Python)"
+POINTS_PER_LOGIT = 400 / np.log(10)
 _TEAMS_IN_A_PLOT = 6
 _ACTIVE = pd.Timedelta(days=365)
+
+
+def points(logits: np.ndarray) -> np.ndarray:
+    """Ratings on Elo's usual scale: around 1500, with 400 points for odds of ten to one."""
+    return 1500 + POINTS_PER_LOGIT * logits
 
 
 def number_teams(teams: Teams, names: Sequence[object]) -> np.ndarray:
@@ -53,7 +59,15 @@ def plot(history: pd.DataFrame, *, every_team: bool, ax: "Axes | None") -> "Axes
     table = latest(history)
     if not every_team:
         table = table[table["last_played"] >= table["last_played"].max() - _ACTIVE].head(_TEAMS_IN_A_PLOT)
-    ax = new_axes(ax, title="Rating after each match", ylabel="rating")
-    lines = [ax.plot("date", "rating", data=history[history["team"] == team], linewidth=1.3)[0] for team in table.index]
+    ax = new_axes(
+        ax, title="Rating after each match" + (", ± one standard deviation" * ("rating_sd" in history)), ylabel="rating"
+    )
+    lines = []
+    for team in table.index:
+        own = history[history["team"] == team]
+        lines += ax.plot(own["date"], own["rating"], linewidth=1.3)
+        if "rating_sd" in own:
+            band = own["rating"] - own["rating_sd"], own["rating"] + own["rating_sd"]
+            ax.fill_between(own["date"], *band, color=lines[-1].get_color(), alpha=0.12, linewidth=0)
     label_lines(ax, lines, table.index)
     return ax

@@ -7,10 +7,12 @@ from kit._messages import KitError, did_you_mean, quote
 
 from . import _store
 from ._elo_model import Elo
+from ._kalman import Kalman
 from ._model import Model
 from ._prior import Prior
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (Prior, Elo)}
+MODELS: dict[str, type[Model]] = {model.name: model for model in (Prior, Elo, Kalman)}
+DEFAULT_MODEL = Kalman.name
 
 
 def make_model(name: str, **settings: Any) -> Model:

@@ -1,4 +1,4 @@
-"""Forecasts of matches, scored."""
+"""Forecasts of matches, scored. `chances` has a column for each outcome that the matches forecast."""
 
 import numpy as np
 
@@ -6,18 +6,23 @@ from kit.submissions import losses
 
 from ._matches import OUTCOMES, Matches
 
-_PER_ROW = {"log_loss": losses.log_loss, "rps": losses.rps, "brier": losses.brier, "accuracy": losses.accuracy}
+PER_MATCH = {"log_loss": losses.log_loss, "rps": losses.rps, "brier": losses.brier, "accuracy": losses.accuracy}
 
 
-def by_outcome(probabilities: np.ndarray, matches: Matches) -> dict[str, np.ndarray]:
-    """The (n, 3) probabilities as named columns, without the draw where the sport has none."""
-    return {name: probabilities[:, OUTCOMES.index(name)] for name in matches.outcomes}
+def happened(matches: Matches) -> np.ndarray:
+    return matches.outcome[:, None] == [OUTCOMES.index(name) for name in matches.outcomes]
 
 
-def mean_scores(probabilities: np.ndarray, matches: Matches, rows: slice) -> dict[str, float]:
-    """The number of scored matches among `rows`, and each metric's mean over them."""
-    scored = matches.scored[rows]
-    classes = [OUTCOMES.index(name) for name in matches.outcomes]
-    forecast, truth = probabilities[scored][:, classes], matches.outcome[rows][scored, None] == classes
-    means = {name: float(loss(forecast, truth).mean()) if scored.any() else np.nan for name, loss in _PER_ROW.items()}
+def match_scores(chances: np.ndarray, matches: Matches, metric: str) -> np.ndarray:
+    """NaN for a match that has no forecast."""
+    with np.errstate(invalid="ignore"):
+        return PER_MATCH[metric](chances, happened(matches))
+
+
+def mean_scores(chances: np.ndarray, matches: Matches) -> dict[str, float]:
+    """The number of scored matches, and each metric's mean over them."""
+    scored = matches.scored
+    means = {
+        name: match_scores(chances, matches, name)[scored].mean() if scored.any() else np.nan for name in PER_MATCH
+    }
     return {"matches": int(scored.sum()), **means}

@@ -27,6 +27,7 @@ class Saved(NamedTuple):
     settings: dict[str, Any]
     draws: bool
     teams: list[str]
+    leagues: list[str]
     fitted_until: np.datetime64
     params: Params
     scores: pd.DataFrame
@@ -42,6 +43,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
         "settings": saved.settings,
         "draws": saved.draws,
         "teams": saved.teams,
+        "leagues": saved.leagues,
         "fitted_until": str(saved.fitted_until),
         "params": {name: values.tolist() for name, values in saved.params.items()},
         "scores": saved.scores.to_dict("index"),
@@ -74,6 +76,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
         description["settings"],
         description["draws"],
         description["teams"],
+        description["leagues"],
         np.datetime64(description["fitted_until"], "D"),
         {name: np.array(values, float) for name, values in description["params"].items()},
         pd.DataFrame.from_dict(description["scores"], orient="index"),

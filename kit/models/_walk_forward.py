@@ -3,9 +3,11 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from kit._progress import progress_bar
 
+from ._fitting import Params
 from ._matches import Matches, Pairings
 from ._split import Split
 
@@ -13,26 +15,28 @@ if TYPE_CHECKING:
     from ._model import Model
 
 # Refits follow the amount of history and not the calendar, so their number is modest in any sport.
-_GROWTH_BEFORE_REFIT = 1.1
+USUAL_GROWTH = 1.1
 _LEAST_NEW_MATCHES = 100
 
 
-def walk_forward(model: "Model", matches: Matches, pairings: Pairings, *, refit: bool, progress: bool) -> np.ndarray:
-    """(pairings, 3) probabilities whose ratings and parameters have both seen earlier dates only."""
+def walk_forward(
+    model: "Model", matches: Matches, pairings: Pairings, *, growth: float = USUAL_GROWTH, progress: bool = True
+) -> tuple[pd.DataFrame, Params]:
+    """Forecasts whose ratings and parameters have both seen earlier dates only, and the last of those parameters.
+
+    They are learned again whenever the history has grown by the factor `growth`.
+    """
     known = np.searchsorted(matches.pairings.day, pairings.day)
     starts = [known.min()]
-    while refit:
-        later = known[known >= max(starts[-1] * _GROWTH_BEFORE_REFIT, starts[-1] + _LEAST_NEW_MATCHES)]
-        if not len(later):
-            break
+    while len(later := known[known >= max(max(starts[-1], 1) * growth, starts[-1] + _LEAST_NEW_MATCHES)]):
         starts.append(later.min())
 
     period = np.searchsorted(starts, known, side="right") - 1
-    probabilities = np.empty((len(known), 3))
+    parts = []
+    params: Params | None = None
     with progress_bar(f"walking {model.name} forward", "fit", len(starts), progress) as bar:
         for number, start in enumerate(starts):
-            params = model.learn(matches, Split.at(start, start, len(matches)), progress=False).params
-            rows = period == number
-            probabilities[rows] = model.probabilities(params, matches, pairings.take(rows))
+            params = model.learn(matches, Split.at(start, start, len(matches)), progress=False, start=params).params
+            parts.append(pd.DataFrame(model.forecast(params, matches, pairings))[period == number])
             bar.update()
-    return probabilities
+    return pd.concat(parts).sort_index(), params or {}

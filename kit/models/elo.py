@@ -45,12 +45,21 @@ class Rule(NamedTuple):
     update: engine.Rule
 
 
-def chances(params: Params, home: jax.Array, away: jax.Array, at_home: ArrayLike = 1.0) -> Chances:
-    """An ordered logit: the draw is a band of the rating gap, so that no advantage can close it."""
-    edge = params.slope * (home - away) + params.home_advantage * at_home
-    win, loss = jax.nn.sigmoid(edge - params.draw_width), jax.nn.sigmoid(-edge - params.draw_width)
+def ordered_chances(edge: jax.Array, draw_width: jax.Array | float) -> Chances:
+    """An ordered logit: the draw is a band of the home side's edge, so that no advantage can close it."""
+    win, loss = jax.nn.sigmoid(edge - draw_width), jax.nn.sigmoid(-edge - draw_width)
     # Equal to 1 - win - loss, which would cancel to zero in a mismatch.
-    return win, win * loss * jnp.expm1(2 * params.draw_width), loss
+    return win, win * loss * jnp.expm1(2 * draw_width), loss
+
+
+def surprisal(chances: Chances, won: engine.Array, drew: engine.Array) -> jax.Array:
+    """The log loss of each outcome."""
+    win, draw, loss = chances
+    return -jnp.log(jnp.maximum(jnp.where(won, win, jnp.where(drew, draw, loss)), _LEAST_LIKELIHOOD))
+
+
+def chances(params: Params, home: jax.Array, away: jax.Array, at_home: ArrayLike = 1.0) -> Chances:
+    return ordered_chances(params.slope * (home - away) + params.home_advantage * at_home, params.draw_width)
 
 
 def update(params: Params, home: jax.Array, away: jax.Array, game: Games) -> tuple[jax.Array, jax.Array]:
@@ -98,6 +107,4 @@ def forecasts(params: Params, schedule: engine.Schedule, games: Games, rule: Rul
 
 def log_losses(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> jax.Array:
     """Each match's log loss, (matches,)."""
-    win, draw, loss = forecasts(params, schedule, games, rule)
-    likelihood = jnp.where(games.result == 1, win, jnp.where(games.result == 0, loss, draw))
-    return -jnp.log(jnp.maximum(likelihood, _LEAST_LIKELIHOOD))
+    return surprisal(forecasts(params, schedule, games, rule), games.result == 1, games.result == 0.5)

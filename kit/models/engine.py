@@ -4,18 +4,21 @@ A rule is `rule(params, home, away, match) -> (home, away)`: two teams' states b
 after it. Every state is written once, to a *tape*: first one slot for each team's initial state, then two for
 each match. Which slots a match reads depends only on who plays whom, so `plan` works that out beforehand.
 
-XLA compiles a loop as one kernel only while its body is small, and the body that autodiff derives is not. So
-the gradient takes each match's Jacobian outside any loop, and walks back through a loop that only multiplies.
+XLA compiles a loop as one kernel only while its body is small, and the body that autodiff derives for a scan is
+not. So the gradient walks back through a loop of its own, which handles states alone; the gradients of parameters
+and inputs are then taken for all matches at once.
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+
+from ._xla import as_one_kernel, write_pair
 
 Rule = Callable[[Any, jax.Array, jax.Array, Any], tuple[jax.Array, jax.Array]]
 Array = np.ndarray | jax.Array
@@ -85,15 +88,19 @@ def _chain(
 ) -> jax.Array:
     """For each match, read two slots and write the pair that `step` makes of them to the match's own."""
     row = partial(lax.dynamic_index_in_dim, keepdims=False, allow_negative_indices=False)
-    sides = slots[:, 0], slots[:, 1]
 
-    def play(turn: jax.Array, tape: jax.Array) -> jax.Array:
-        match = len(slots) - 1 - turn if reverse else turn
-        (home, away), own_inputs = jax.tree.map(lambda values: row(values, match), (sides, inputs))
-        pair = jnp.stack(step(row(tape, home), row(tape, away), own_inputs), dtype=tape.dtype)
-        return lax.dynamic_update_slice_in_dim(tape, pair, offset + 2 * match, 0, allow_negative_indices=False)
+    def loop(tape: jax.Array, *by_match: Any) -> jax.Array:
+        def play(turn: jax.Array, tape: jax.Array) -> jax.Array:
+            match = len(slots) - 1 - turn if reverse else turn
+            home, away, own_inputs = jax.tree.map(lambda values: row(values, match), by_match)
+            pair = jnp.stack(step(row(tape, home), row(tape, away), own_inputs), dtype=tape.dtype)
+            return write_pair(tape, pair, offset + 2 * match)
 
-    return lax.fori_loop(0, len(slots), play, tape) if len(slots) else tape
+        return lax.fori_loop(0, len(slots), play, tape)
+
+    if not len(slots):
+        return tape
+    return (loop if tape.ndim == 1 else as_one_kernel(loop))(tape, slots[:, 0], slots[:, 1], inputs)
 
 
 def _forward(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches: Any) -> tuple[Any, Any]:
@@ -110,26 +117,24 @@ def _backward(rule: Rule, saved: Any, direct: jax.Array) -> tuple[Any, jax.Array
     def by_side(slot_values: jax.Array) -> tuple[jax.Array, jax.Array]:
         return slot_values[teams::2], slot_values[teams + 1 :: 2]
 
-    def hand_back(home_later: jax.Array, away_later: jax.Array, inputs: Any) -> list[jax.Array]:
-        (of_home, of_away), (home_direct, away_direct) = inputs
+    def hand_back(home_later: jax.Array, away_later: jax.Array, inputs: Any) -> Any:
+        known, (home_direct, away_direct) = inputs
         home, away = home_later + home_direct, away_later + away_direct
-        return [_contract(home, of_home[side]) + _contract(away, of_away[side]) for side in (0, 1)]
+        if tape.ndim == 1:
+            return [home * known[0][side] + away * known[1][side] for side in (0, 1)]
+        return jax.vjp(lambda h, a: tuple(rule(params, h, a, known[1])), *known[0])[1]((home, away))
 
-    jacobians = jax.vmap(jax.jacfwd(rule, (1, 2)), (None, 0, 0, 0))(params, *before, matches)
+    # A Jacobian of single numbers keeps the loop tiny. That of wider states costs more to store than to apply anew.
+    jacobians = jax.vmap(jax.jacfwd(rule, (1, 2)), (None, 0, 0, 0))
+    known = jacobians(params, *before, matches) if tape.ndim == 1 else (before, matches)
     blank = jnp.zeros((schedule.latest.size + 1, *tape.shape[1:]), tape.dtype)
     readers = schedule.read_by[teams:].reshape(-1, 2)
-    through_later = _chain(hand_back, blank, 0, readers, (jacobians, by_side(direct)), reverse=True)
+    through_later = _chain(hand_back, blank, 0, readers, (known, by_side(direct)), reverse=True)
     total = direct + read(through_later, schedule.read_by)
 
     _, pull = jax.vjp(lambda p, m: tuple(jax.vmap(rule, (None, 0, 0, 0))(p, *before, m)), params, matches)
     by_params, by_matches = pull(by_side(total))
     return by_params, total[:teams], None, by_matches
-
-
-def _contract(vector: jax.Array, matrix: jax.Array) -> jax.Array:
-    """`tensordot` as a sum of rows: a dot product is a library call, which splits the loop's kernel."""
-    rows = matrix.reshape(-1, *vector.shape)
-    return reduce(jnp.add, (weight * row for weight, row in zip(vector.reshape(-1), rows, strict=True)))
 
 
 run.defvjp(_forward, _backward)

@@ -1,15 +1,15 @@
 """Matches to forecast."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from kit._messages import KitError
-from kit.tables import Source, Table, read_dates, read_table
+from kit.tables import Source, Table, read_dates, read_numbers, read_table
 
-from ._cells import read_neutral, read_teams
+from ._cells import read_neutral, read_teams, read_text
 from ._layouts import FIXTURE_ROLES, find_roles, known_names
 from ._teams import Teams
 
@@ -23,6 +23,8 @@ class Fixtures:
     away_team: np.ndarray
     neutral: np.ndarray
     date: np.ndarray  # NaT where none is given
+    league: np.ndarray  # empty where none is given
+    covariates: np.ndarray  # (fixtures, k)
 
     def with_columns(self, added: Mapping[str, np.ndarray]) -> pd.DataFrame:
         """The user's columns and then the added ones. One whose name is taken keeps its values under another."""
@@ -32,7 +34,11 @@ class Fixtures:
 
 
 def read_fixtures(
-    source: Source, *, columns: Mapping[str, str] | None = None, date_format: str | None = None
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_format: str | None = None,
+    covariates: Sequence[str] = (),
 ) -> Fixtures:
     """Read fixtures in any layout that results can have. Only the two teams are required."""
     named = dict(columns or {})
@@ -54,4 +60,8 @@ def read_fixtures(
         away_team=away,
         neutral=read_neutral(table, roles.get("neutral")),
         date=read_dates(table, roles["date"], date_format) if "date" in roles else undated,
+        league=read_text(table, roles["league"]) if "league" in roles else np.full(len(table), "", object),
+        covariates=np.array([read_numbers(table, table.require(name)) for name in covariates])
+        .reshape(-1, len(table))
+        .T,
     )

@@ -23,6 +23,9 @@ _LAYOUTS: list[Layout] = [
         "away_shots": ("away_shots", "AS"),
         "home_shots_on_target": ("home_shots_on_target", "HST"),
         "away_shots_on_target": ("away_shots_on_target", "AST"),
+        "home_odds": ("home_odds", "B365H", "AvgH", "PSH", "AvgCH", "WHH"),
+        "draw_odds": ("draw_odds", "B365D", "AvgD", "PSD", "AvgCD", "WHD"),
+        "away_odds": ("away_odds", "B365A", "AvgA", "PSA", "AvgCA", "WHA"),
     },
     {  # the Soccer Prediction Challenge, where HS and AS are goals
         "home_team": ("HT",),

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,13 +14,13 @@ from kit._messages import KitError, count, quote, some, warn
 from kit.tables import Source, is_path, read_table
 
 from ._layouts import known_names
-from ._rows import SHOTS, Rows, read_rows
+from ._rows import ODDS, SHOTS, Rows, read_rows
 from ._teams import Teams
 
 ResultsSource: TypeAlias = "Source | Iterable[Source] | Results"
 
 _CORE = ["date", "home_team", "away_team", "home_score", "away_score"]
-_COLUMNS = [*_CORE, "neutral", "league", *SHOTS, "match_id"]
+_COLUMNS = [*_CORE, "neutral", "league", *SHOTS, *ODDS, "match_id"]
 _TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}
 
 
@@ -58,7 +58,11 @@ class Results:
 
 
 def read_results(
-    source: ResultsSource, *, columns: Mapping[str, str] | None = None, date_format: str | None = None
+    source: ResultsSource,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_format: str | None = None,
+    covariates: Sequence[str] = (),
 ) -> Results:
     """Read match results from files, folders, glob patterns or DataFrames, each in its own layout.
 
@@ -67,21 +71,25 @@ def read_results(
     Args:
         columns: the column for each role that the kit does not find by itself: `{"home_team": "Host"}`.
         date_format: `day-first`, `month-first` or a `strptime` pattern, where a file cannot settle it.
+        covariates: further numeric columns to keep.
 
     >>> row = {"Date": "31/01/24", "Home": "Leeds", "Away": "Hull", "HG": 2, "AG": 1}
     >>> read_results(pd.DataFrame([row]))
     1 match among 2 teams, 2024-01-31 to 2024-01-31; no rows set aside
     """
+    covariates = list(dict.fromkeys(covariates))
     if isinstance(source, Results):
+        if lacking := [name for name in covariates if name not in source.matches or name in _COLUMNS]:
+            raise KitError(f"the results have no covariate {some(lacking)}; pass covariates= to read_results")
         return source
     named = dict(columns or {})
     sources = _expand(source)
-    expected = known_names(named)
+    expected = known_names(named) | set(covariates)
     parts = []
     for number, one in enumerate(sources, start=1):
         name = "results" if len(sources) == 1 else f"results {number}"
         table = read_table(one, name=name, expected=expected, allow_surplus=True, skip_others=True)
-        parts.append(read_rows(table, named, date_format))
+        parts.append(read_rows(table, named, date_format, covariates))
     rows = _stack(parts)
 
     reason = _reasons(rows)
@@ -120,9 +128,9 @@ def _expand(source: Any) -> list[Source]:
 def _stack(parts: list[Rows]) -> pd.DataFrame:
     """One frame from many tables. A frame for each would take longer than reading them does."""
     columns = {}
-    for name in ["file", "row", *_COLUMNS]:
+    for name in dict.fromkeys(["file", "row", *_COLUMNS, *parts[0]]):
         if any(name in part for part in parts):
-            absent = np.nan if name in SHOTS else None
+            absent = np.nan if name in (*SHOTS, *ODDS) else None
             pieces = [part[name] if name in part else np.full(len(part["row"]), absent) for part in parts]
             columns[name] = np.concatenate(pieces)
     return pd.DataFrame(columns)
@@ -180,7 +188,7 @@ def _warn_of_reused_ids(played: pd.DataFrame) -> None:
 
 
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
-    matches = rows[[column for column in _COLUMNS if column in rows]]
+    matches = rows.drop(columns=["file", "row"], errors="ignore")
     return matches.sort_values("date", kind="stable", ignore_index=True)
 
 

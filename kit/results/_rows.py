@@ -1,6 +1,6 @@
 """One table's rows, in the kit's columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ._teams import team_key
 Rows = dict[str, np.ndarray]
 
 SHOTS = ("home_shots", "away_shots", "home_shots_on_target", "away_shots_on_target")
+ODDS = ("home_odds", "draw_odds", "away_odds")
 _NO_SCORE = r"-+|\?|p|pp|ppd|postponed|cancell?ed|abandoned|tb[acd]"
 _HOME, _AWAY, _NEUTRAL = range(3)
 _VENUES = {"h": _HOME, "home": _HOME, "a": _AWAY, "away": _AWAY, "n": _NEUTRAL, "neutral": _NEUTRAL}
@@ -21,7 +22,7 @@ _VENUES = {"h": _HOME, "home": _HOME, "a": _AWAY, "away": _AWAY, "n": _NEUTRAL, 
 _IMPLAUSIBLE_RUN = 20
 
 
-def read_rows(table: Table, named: Mapping[str, str], date_format: str | None) -> Rows:
+def read_rows(table: Table, named: Mapping[str, str], date_format: str | None, covariates: Sequence[str]) -> Rows:
     """Every row, played or not, with the file and the row that it came from."""
     roles = find_roles(table, RESULT_ROLES, named)
     rows = {
@@ -32,6 +33,19 @@ def read_rows(table: Table, named: Mapping[str, str], date_format: str | None) -
     }
     rows |= _winner_first(table, roles) if "winner" in roles else _home_first(table, roles, rows)
     rows |= {role: _read_counts(table, roles[role]) for role in SHOTS if role in roles}
+    for role in (role for role in ODDS if role in roles):  # only a yardstick, so a bad price is just no price
+        odds = read_numbers(table, roles[role], missing=".*")
+        rows[role] = np.where(odds > 1, odds, np.nan)
+    played = ~np.isnan(rows["home_score"] + rows["away_score"])
+    for name in covariates:
+        at = table.require(name)
+        if at in roles.values() or name in rows or "winner" in roles:
+            raise KitError(
+                f"{table.name}: cannot take {quote(name)} as a covariate; expected a column that is known before "
+                "the match, in results that list the home side first"
+            )
+        rows[name] = read_numbers(table, at, missing="")
+        table.refuse(at, played & np.isnan(rows[name]), "a number")
     if "league" in roles:
         rows["league"] = read_text(table, roles["league"])
     if "match_id" in roles:

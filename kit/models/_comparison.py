@@ -1,0 +1,120 @@
+"""What a backtest found: scores overall and by season, paired intervals, and calibration."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, count, quote
+from kit._plotting import plot_calibration
+from kit.results import Results
+from kit.tables import name_key, refuse_overwrite, write_table
+
+from ._matches import Matches
+from ._scoring import PER_MATCH, happened, match_scores, mean_scores
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_INTERVAL = 1.96  # standard errors, for 95%
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """Forecasts of the same matches by several models. The first model is the one that the others are held against."""
+
+    results: Results
+    _matches: Matches
+    _chances: dict[str, np.ndarray]
+    _learned: dict[str, str]
+    _odds: np.ndarray
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """The first model's."""
+        return self.forecasts_of(next(iter(self._chances)))
+
+    def forecasts_of(self, model: str) -> pd.DataFrame:
+        """`date`, both teams and the chances, indexed like `results.matches`. The model may be `odds`."""
+        if model not in self._all:
+            raise KitError(f"found the model {quote(model)}, expected one of {', '.join(self._all)}")
+        columns = dict(zip(self._matches.outcomes, self._all[model].T, strict=True))
+        return self._matches.table[["date", "home_team", "away_team"]].assign(**columns)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each model's mean scores. The odds have a row if every match has them; `compare` has them in any case."""
+        whole = {name: chances for name, chances in self._all.items() if np.isfinite(chances).all()}
+        return pd.DataFrame.from_dict({name: mean_scores(c, self._matches) for name, c in whole.items()}, "index")
+
+    def compare(self, metric: str | None = None) -> pd.DataFrame:
+        """The first model's score minus each other's, on the matches that both forecast, with a 95% interval.
+
+        The metric is RPS by default, or log loss without draws. Matches of one day count as one observation.
+        """
+        losses = self._per_match(metric)
+        first, *others = losses
+        rows = {}
+        for other in others:
+            both = losses[[first, other]].dropna()
+            gap = both[first] - both[other]
+            by_day = (gap - gap.mean()).groupby(self._matches.table["date"].dt.normalize()).sum()
+            error = _INTERVAL * by_day.std() * np.sqrt(len(by_day)) / max(len(gap), 1)
+            means = {"first": both[first].mean(), "other": both[other].mean(), "difference": gap.mean()}
+            rows[other] = {"matches": len(gap), **means, "low": gap.mean() - error, "high": gap.mean() + error}
+        return pd.DataFrame.from_dict(rows, "index")
+
+    def by_season(self, metric: str | None = None) -> pd.DataFrame:
+        """Each model's score by season, which starts after the quietest month. Odds show where they cover it."""
+        dates = self._matches.table["date"]
+        busy = np.bincount(self.results.matches["date"].dt.month - 1, minlength=12)
+        # Of several quiet months, the last before play resumes.
+        first_month = (int(np.lexsort((-np.roll(busy, -1), busy))[0]) + 1) % 12 + 1
+        year = dates.dt.year - (dates.dt.month < first_month)
+        spans_two = 5 <= first_month <= 11
+        seasons = self._per_match(metric).groupby(year.rename("season"))
+        table = seasons.mean().where(seasons.count().eq(seasons.size(), axis=0))
+        table.insert(0, "matches", seasons.size())
+        return table.rename(lambda year: f"{year}/{(year + 1) % 100:02}" if spans_two else str(year))
+
+    def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
+        """How often outcomes happened against the chance that each model gave them."""
+        scored, truth = self._matches.scored, happened(self._matches)
+        shown = {name: chances[scored] for name, chances in self._all.items() if name != "prior" or len(self._all) < 2}
+        return plot_calibration(shown, truth[scored], ax)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the first model's forecasts."""
+        refuse_overwrite(path, self.results.files)
+        write_table(self.forecasts, path)
+
+    def __repr__(self) -> str:
+        first, last = self._matches.table["date"].iloc[[0, -1]]
+        name = next(iter(self._chances))
+        lines = [f"{count(len(self._matches), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"]
+        if ties := int((~self._matches.scored).sum()):
+            lines[0] += f"; {count(ties, 'tie')} not scored, since no draw is forecast"
+        lines += [f"{name}: {self._learned[name]}", self.scores.to_string(float_format="{:.5f}".format)]
+        for other, row in self.compare().iterrows():
+            lines.append(
+                f"{self._default_metric}, {name} minus {other}: {row['difference']:+.5f} "
+                f"(95%: {row['low']:+.5f} to {row['high']:+.5f}; {count(int(row['matches']), 'match', 'matches')})"
+            )
+        return "\n".join(lines)
+
+    @property
+    def _all(self) -> dict[str, np.ndarray]:
+        return self._chances | ({"odds": self._odds} if np.isfinite(self._odds).any() else {})
+
+    @property
+    def _default_metric(self) -> str:
+        return "rps" if self._matches.draws else "log_loss"
+
+    def _per_match(self, metric: str | None) -> pd.DataFrame:
+        known = next((name for name in PER_MATCH if name_key(name) == name_key(metric or self._default_metric)), None)
+        if known is None:
+            raise KitError(f"found the metric {quote(metric)}, expected one of {', '.join(PER_MATCH)}")
+        columns = {name: match_scores(chances, self._matches, known) for name, chances in self._all.items()}
+        return pd.DataFrame(columns, self._matches.table.index)[self._matches.scored]

@@ -1,0 +1,233 @@
+"""The Kalman model behind the common interface."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from kit._messages import KitError
+from kit.models import kalman
+from kit.models._compute import pad, padded_size, precise_cpu
+from kit.models._fitting import Learned, Losses, Params, Training, minimise
+from kit.models._matches import OUTCOMES, Matches, Pairings
+from kit.models._model import Columns, Model
+from kit.models._ratings import POINTS_PER_LOGIT, points
+from kit.models._split import Split
+
+from . import _forecast
+from ._constants import constants, priors, standard_scores
+from ._form import Form, Scoring, choose_form, margin_unit
+from ._inputs import Played, Reader
+from ._scorelines import scoreline_table
+
+# The constants are few, so the latest matches settle them, and the time to fit stops growing there.
+_MOST_MATCHES = 30_000
+_WARM_UP = 0.15  # the share of such a window that only brings the ratings up to date
+_HALF_LIFE_DAYS = 15 * 365  # sports change
+_MOST_MOVES = 0.05  # of a team's matches; with more, the leagues are competitions and not divisions
+_TOLERANCE = 2e-7
+_PROBES = 6
+
+
+class Kalman(Model):
+    """Ratings with uncertainty, for any sport, whose every constant is learned. See docs/kalman.md.
+
+    Args:
+        draws: whether to forecast draws; by default, if the results hold any.
+        covariates: numeric columns of the results and the fixtures, known before each match, that tilt it
+            toward one side, such as the difference in distance travelled.
+        optimizer: any optax optimiser. The default, L-BFGS, needs no tuning.
+        max_steps: the most steps that the optimiser takes.
+        patience: stop after this many steps without a lower validation loss.
+
+    >>> from kit.results import simulate_league
+    >>> Kalman().fit(simulate_league(teams=10, seasons=8)).form_
+    'attack and defence from goals'
+    """
+
+    name = "kalman"
+
+    def __init__(
+        self,
+        *,
+        draws: bool | None = None,
+        covariates: Sequence[str] = (),
+        optimizer: Any = None,
+        max_steps: int = 150,
+        patience: int = 30,
+    ) -> None:
+        super().__init__(draws=draws)
+        self.covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+        self.training = Training(optimizer, max_steps, patience, _TOLERANCE)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"covariates": self.covariates} | self.training.settings
+
+    @property
+    def form_(self) -> str:
+        """The form that the kit picked from the training matches."""
+        return self.describe(self.params_, self._fitted())
+
+    def describe(self, params: Params, matches: Matches) -> str:
+        return str(_form(params, matches)) + (", pooled across divisions" if params["divisions"] else "")
+
+    def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
+        window, split = _window(matches, split)
+        form = choose_form(window, split.train)
+        fixed = {
+            "scoring": int(form.scoring),
+            "shots": form.shots,
+            "divisions": _has_divisions(window, split.train),
+            "margin_unit": margin_unit(window, split.train),
+            "covariate_unit": np.sqrt((window.pairings.covariates[split.train] ** 2).sum(0) / max(split.train.stop, 1)),
+        }
+        fixed = {name: np.asarray(value, float) for name, value in fixed.items()}
+        # Every refit of a backtest gets the same shapes, and so the same compiled code.
+        size = padded_size(max(len(window), min(len(matches), _MOST_MATCHES + _MOST_MATCHES // 20)))
+        played = _reader(fixed, window).played(size)
+        shape = form, matches.league_slots, played.setting.covariates.shape[1]
+        same_form = start is not None and _form(start, matches) == form
+        free = standard_scores(start if same_form else None, priors(*shape))
+
+        with precise_cpu():
+            played, weights = jax.device_put((played, _weights(window, split, size)))
+            evaluate = partial(_evaluate, played=played, weights=weights, shape=shape)
+            scale = _step_sizes(evaluate, free, np.asarray(weights), pad(window.pairings.day, size))
+            free, path = minimise(evaluate, free, scale, self.training, progress)
+        learned = constants(free, priors(*shape), np)
+        return Learned(fixed | {name: np.asarray(values) for name, values in learned.items()}, path)
+
+    def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
+        form, reader = _form(params, matches), _reader(params, matches)
+        with precise_cpu():
+            fitted = _for_these_leagues(params, matches)
+            said = _forecast_pairings(
+                fitted, _tapes(fitted, reader.played(matches.size), form), reader.setting(pairings), form
+            )
+        said, rows = jax.tree.map(np.asarray, said), slice(len(pairings.day))
+        columns = dict(zip(OUTCOMES, said.chances, strict=True))
+        if form.scoring is Scoring.GOALS:
+            share = expit(said.score_edge)
+            columns |= {"expected_home_score": said.total * share, "expected_away_score": said.total * (1 - share)}
+            columns["expected_margin"] = said.total * (2 * share - 1)
+        elif form.scoring is Scoring.MARGIN:
+            columns["expected_margin"] = said.score_edge * params["margin_unit"]
+        ratings = _ratings(params, form, said.strengths, said.variances, said.tempos)
+        columns |= {
+            f"{side}_{name}": values[:, at]
+            for name, values in ratings.items()
+            for at, side in enumerate(("home", "away"))
+        }
+        return {name: values[rows] for name, values in columns.items()}
+
+    def strengths(self, params: Params, matches: Matches) -> Columns:
+        form = _form(params, matches)
+        with precise_cpu():
+            tapes = _tapes(_for_these_leagues(params, matches), _reader(params, matches).played(matches.size), form)
+        states = np.stack([matches.after_each(np.asarray(tape)) for tape in tapes.strength])
+        means, variances = kalman.strength(np.moveaxis(states, -1, 0))
+        return _ratings(params, form, means, variances, matches.after_each(np.asarray(tapes.tempo)))
+
+    def scorelines(self, home: object, away: object, *, neutral: bool = False, allow_new: bool = False) -> pd.DataFrame:
+        """The chance of each score, with the home side's goals down and the away side's across."""
+        said = self.predict_match(home, away, neutral=neutral, allow_new=allow_new, details=True)
+        if "expected_home_score" not in said:
+            raise KitError(f"scorelines need a low-scoring sport, but this model rates {self.form_}")
+        return scoreline_table(said)
+
+
+def _form(params: Params, matches: Matches) -> Form:
+    return Form(Scoring(int(params["scoring"])), bool(params["shots"]), matches.draws)
+
+
+def _reader(params: Params, matches: Matches) -> Reader:
+    units = float(params["margin_unit"]), params["covariate_unit"]
+    return Reader(matches, _form(params, matches), bool(params["divisions"]), *units)
+
+
+def _for_these_leagues(params: Params, matches: Matches) -> Params:
+    """A league that first appears after the fit is an average one."""
+    grown = matches.league_slots - len(params["division_level"])
+    return params | {name: np.pad(params[name], (0, grown)) for name in ("division_level", "division_newcomers")}
+
+
+def _window(matches: Matches, split: Split) -> tuple[Matches, Split]:
+    """The matches that the constants are learned from, in whole days, and the split within them."""
+    first = matches.before(matches.pairings.day[max(split.train.stop - _MOST_MATCHES, 0)])
+    end = max(split.valid.stop, 1)
+    train_end, valid_end = split.train.stop - first, split.valid.stop - first
+    warm = matches.before(matches.pairings.day[first + int(_WARM_UP * train_end)]) - first if first else 0
+    return matches.part(slice(first, end)), Split(slice(warm, train_end), slice(train_end, valid_end), slice(0, 0))
+
+
+def _has_divisions(matches: Matches, train: slice) -> bool:
+    sides, league = matches.pairings.sides[train].ravel(), matches.pairings.league[train].repeat(2)
+    by_team = np.argsort(sides, kind="stable")
+    same_team, moved = np.diff(sides[by_team]) == 0, np.diff(league[by_team]) != 0
+    return bool(len(np.unique(league)) > 1 and (same_team & moved).sum() <= _MOST_MOVES * same_team.sum())
+
+
+def _weights(matches: Matches, split: Split, size: int) -> np.ndarray:
+    """(3, size): each match's weight in the objective, and whether it is a scored training or validation match."""
+    weights, days = np.zeros((3, size)), matches.pairings.day[split.train]
+    weights[1, split.train], weights[2, split.valid] = matches.scored[split.train], matches.scored[split.valid]
+    weights[0, split.train] = matches.scored[split.train] * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS)
+    return weights
+
+
+def _step_sizes(evaluate: Any, free: Params, weights: np.ndarray, days: np.ndarray) -> Params:
+    """About how far each constant moves for a unit change of the objective, which spares L-BFGS most of its steps.
+
+    With each day's losses given a random sign, the gradient's mean square is the Fisher information.
+    """
+    total = max(weights[0].sum(), 1)
+    day_numbers = np.unique(days, return_inverse=True)[1]
+    information = jax.tree.map(np.ones_like, free)  # the prior's
+    for signs in np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(days))):
+        gradient = evaluate(free, weights=weights * signs[day_numbers])[1]
+        for name, values in free.items():
+            information[name] = information[name] + (total * np.asarray(gradient[name]) - values) ** 2 / _PROBES
+    return {name: np.sqrt(0.01 * total / values) for name, values in information.items()}
+
+
+def _ratings(params: Params, form: Form, means: Any, variances: Any, tempos: np.ndarray) -> Columns:
+    """From (signals, n, 2) beliefs. The rating weighs the signals as a forecast does, on Elo's scale."""
+    weights = params["slope"] * (params["signal_weights"] if form.shots else np.ones(1))
+    rating, spread = (
+        np.tensordot(w, values, 1) for w, values in ((weights, means), (np.abs(weights), np.sqrt(variances)))
+    )
+    columns = {"rating": points(rating), "rating_sd": POINTS_PER_LOGIT * spread}
+    if form.scoring is Scoring.GOALS:
+        half = params["score_slope"] * rating / 2
+        columns |= {"attack": half + tempos, "defence": half - tempos}
+    if form.shots:
+        columns |= {f"{name}_strength": values for name, values in zip(form.signals, means, strict=True)}
+    return columns
+
+
+_forecast_pairings = jax.jit(_forecast.forecast, static_argnums=3)
+
+
+@partial(jax.jit, static_argnums=2)
+def _tapes(params: Params, played: Played, form: Form) -> _forecast.Tapes:
+    return _forecast.run(params, played, form)[0]
+
+
+@partial(jax.jit, static_argnums=3)
+def _evaluate(free: Params, played: Played, weights: jax.Array, shape: tuple[Form, int, int]) -> tuple[Losses, Params]:
+    def objective(free: Params) -> tuple[jax.Array, Losses]:
+        _, said = _forecast.run(constants(free, priors(*shape), jnp), played, shape[0])
+        outcome_loss, loss = _forecast.losses(said, played, shape[0])
+        prior = jnp.sum(jnp.concatenate([values.ravel() for values in free.values()]) ** 2) / 2
+        total = (jnp.sum(weights[0] * loss) + prior) / jnp.maximum(jnp.abs(weights[0]).sum(), 1)
+        train = jnp.sum(weights[1] * outcome_loss) / jnp.maximum(weights[1].sum(), 1)
+        return total, Losses(total, train, jnp.sum(weights[2] * outcome_loss) / weights[2].sum())
+
+    gradient, losses = jax.grad(objective, has_aux=True)(free)
+    return losses, gradient
