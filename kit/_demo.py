@@ -8,7 +8,7 @@ import pandas as pd
 
 from ._plotting import save_plot
 from .blending import blend
-from .models import Elo, Prior
+from .models import Elo, Kalman, Prior
 from .results import simulate_league
 from .submissions import score, write_submission
 from .tables import write_table
@@ -27,11 +27,11 @@ def demo(folder: str | os.PathLike[str] = "kit-demo", *, seed: int = 0) -> Path:
 
     print(f"1. Fit three models on {files / 'results.csv'}")
     models = {
+        "kalman": Kalman().fit(results),
         "elo": Elo().fit(results),
-        "elo-two-seasons": Elo().fit(results.tail(2 * _FIXTURES)),
         "prior": Prior().fit(results),
     }
-    print(models["elo"], models["elo"].ratings_.head(3).round({"rating": 0}), sep="\n")
+    print(models["kalman"], models["kalman"].ratings_.head(3).to_string(float_format="{:.2f}".format), sep="\n")
 
     print(f"\n2. Forecast {files / 'fixtures.csv'}, and score half of it as a public leaderboard would")
     entries = {name: files / f"{name}.csv" for name in models}
@@ -61,7 +61,7 @@ def demo(folder: str | os.PathLike[str] = "kit-demo", *, seed: int = 0) -> Path:
     for name, entry in (entries | {"blend": submission}).items():
         print(f"{score(entry, truth.drop(public.index), metric='log-loss'):.5f}  {name}")
 
-    save_plot(models["elo"].plot_ratings(), files / "ratings.png")
+    save_plot(models["kalman"].plot_ratings(), files / "ratings.png")
     print(f"\n6. Plot the ratings: {files / 'ratings.png'}")
     return submission
 

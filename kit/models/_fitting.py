@@ -107,13 +107,17 @@ def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike]
         params = {name: piece.reshape(start[name].shape) for name, piece in zip(start, pieces, strict=True)}
         losses, gradient = evaluate(params)
         latest[:] = params, losses
-        return float(losses.objective), unit * flatten(gradient)
+        value, slope = float(losses.objective), unit * flatten(gradient)
+        # SciPy would take a NaN for convergence. A high value makes it try a shorter step.
+        return (value, slope) if np.isfinite(value + slope.sum()) else (ceiling, np.zeros_like(slope))
 
     def after_step(_: np.ndarray) -> None:
         if watch.should_stop(*latest):
             raise StopIteration
 
-    if not watch.should_stop(start, evaluate(start)[0]):
+    first = evaluate(start)[0]
+    ceiling = float(first.objective) + 1
+    if not watch.should_stop(start, first):
         options = {"ftol": watch.training.tolerance, "gtol": 1e-7, "maxcor": 40}
         minimize(objective, np.zeros_like(origin), jac=True, method="L-BFGS-B", callback=after_step, options=options)
 

@@ -18,7 +18,7 @@ def accuracy() -> None:
     results = kit.read_results(data("football", "premier-league"))
     for rule in ("zero-sum", "notebook"):
         past = kit.backtest(results, kit.Elo(rule=rule), start="2006-07-01", end="2017-06-30", refit=False)
-        ours, prior = past.scores["rps"]
+        ours, prior = past.scores["rps"][["elo", "prior"]]
         target = ("<= 0.1965", ours <= 0.1965) if rule == "zero-sum" else ()
         what = f"Elo RPS, {rule} rule, {len(past.forecasts):,} Premier League matches"
         report(what, f"{ours:.4f}", f"prior {prior:.4f}", f"{ours - prior:.4f}", *target)

@@ -67,6 +67,15 @@ def test_backtest_writes_a_row_for_each_match(kit, league, flag, outcomes):
     assert len(rows) == (league["date"] >= "2016-01-02").sum()
 
 
+def test_the_default_model_is_compared_and_gives_details_and_features(kit):
+    printed = kit("backtest results.csv --model kalman --model elo --from 2016-01-02 --by-season --plot c.png")
+    assert "kalman minus elo" in printed
+    assert "kalman, with draws: attack and defence" in kit("fit results.csv -o model.kit")
+    assert "expected_home_score" in kit("predict model.kit fixtures.csv --details")
+    kit("features results.csv -o features.csv")
+    assert pd.read_csv("features.csv")["home_attack"][200:].notna().all()
+
+
 def test_results_lists_what_is_set_aside(kit, league):
     pd.concat([league, league[:1]]).rename(columns={"date": "Tag"}).to_csv("odd.csv", index=False)
     assert "odd.csv  722 repeated" in kit("results odd.csv --column date=Tag --set-aside aside.csv")

@@ -48,6 +48,21 @@ def test_a_fixture_of_a_past_date_is_forecast_as_it_could_have_been(make, league
     assert_allclose(chances(make().fit(league), past.drop(columns=OUTCOMES)), past[OUTCOMES], atol=1e-12)
 
 
+def test_features_know_nothing_of_their_own_date(make, league):
+    date = league["date"][400]
+    changed = league.assign(home_score=league["home_score"].where(league["date"] < date, 3))
+    model = make().fit(league)
+    before, after = model.features(), make().features(changed)
+    pd.testing.assert_frame_equal(before[league["date"] <= date], after[league["date"] <= date], atol=1e-12)
+    assert not before.equals(after)
+    assert set(before) == set(model.predict(FIXTURES, details=True)) - set(FIXTURES)
+
+
+def test_odds_are_no_input(make, league):
+    priced = league.assign(home_odds=1.1 + league["away_score"], draw_odds=3, away_odds=1.1 + league["home_score"])
+    assert (chances(make().fit(priced)) == chances(make().fit(league))).all()
+
+
 def test_test_matches_have_no_say_in_the_parameters(make, league):
     model = make().fit(league, valid_from="2014-01-01", test_from=START)
     alone = make().fit(league[league["date"] < START], valid_from="2014-01-01")
@@ -122,6 +137,12 @@ def test_one_lopsided_match_gives_finite_forecasts(make, league):
     model = make(draws=True).fit(league[:1].assign(home_score=31, away_score=0))
     forecast = chances(model, league[:1].assign(date="2030-01-01"))
     assert ((forecast > 0.01) & (forecast < 0.95)).all()
+
+
+def test_a_freak_score_leaves_forecasts_sane(make, league):
+    league.loc[719, ["home_score", "away_score"]] = [31, 0]
+    forecast = chances(make().fit(league), league[719:].assign(date="2017-04-01"))
+    assert ((forecast > 0.005) & (forecast < 0.95)).all()
 
 
 def test_an_unfitted_model_says_so(make):

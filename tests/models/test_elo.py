@@ -145,7 +145,7 @@ def test_ratings_history_and_plot_agree(league):
 
 def test_the_premier_league_track(data):
     past = backtest(data / "football/premier-league", "elo", start="2006-07-01", end="2017-06-30", refit=False)
-    assert past.scores["matches"].tolist() == [4180, 4180]
+    assert (past.scores["matches"] == 4180).all()
     assert past.scores.loc["elo", "rps"] <= 0.1965
     assert past.scores.loc["prior", "rps"] == pytest.approx(0.2257, abs=2e-4)
 

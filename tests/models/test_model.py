@@ -34,7 +34,7 @@ def test_a_backtest_needs_matches_on_both_sides(league, start, message):
 
 
 def test_backtest_scores_are_those_of_its_forecasts(league):
-    past = backtest(league, start="2014-08-02", end="2016-01-02")
+    past = backtest(league, "elo", start="2014-08-02", end="2016-01-02")
     played = league[league["date"].between("2014-08-02", "2016-01-02")]
     outcome = 1 + np.sign(played["away_score"] - played["home_score"])
     forecast = past.forecasts[["home", "draw", "away"]].to_numpy()
@@ -71,12 +71,13 @@ def test_the_prior_has_no_ratings(league):
         Prior().fit(league).history()
 
 
-def test_a_model_of_format_1_opens_whole():
-    model = load_model(Path(__file__).with_name("elo-format-1.kit"))
+@pytest.mark.parametrize(
+    ("name", "forecast"), [("elo", [0.6805169, 0.1949564, 0.1245268]), ("kalman", [0.7382139, 0.1619652, 0.0998208])]
+)
+def test_a_model_of_format_1_opens_whole(name, forecast):
+    model = load_model(Path(__file__).with_name(f"{name}-format-1.kit"))
     assert str(model.results_) == "60 matches among 6 teams, 2012-08-11 to 2013-03-30; no rows set aside"
-    assert model.predict_match("Team 01", "Team 02").tolist() == pytest.approx(
-        [0.6805169, 0.1949564, 0.1245268], abs=1e-6
-    )
+    assert model.predict_match("Team 01", "Team 02").tolist() == pytest.approx(forecast, abs=1e-6)
 
 
 def test_what_is_no_whole_model_is_refused(league, write, tmp_path):

@@ -29,14 +29,14 @@ def priors(form: Form, divisions: int, covariates: int) -> dict[str, Prior]:
 
     return {
         # By signal and event: year, break, absence, move, debut, late debut, novice.
-        "level_pull": _positive(each(0.03, 0.03, 0.8, 0.2)),
+        "level_pull": _positive(each(0.03, 0.03, 0.8, 0.2, 0.01, 0.01, 0.01), 0.8),
         "level_noise": _positive(unit**2 * each(0.008, 0.006, 0.02, 0.01, 0.1, 0.01, 0.01)),
         "level_shift": Prior(
-            unit * each(0, 0, -0.2, 0, 0, -0.25, 0), unit * each(0.01, 0.005, 0.3, 0.3, 1e-9, 0.5, 0.2)
+            unit * each(0, 0, -0.2, 0, 0, -0.25, 0), unit * each(0.01, 0.005, 0.3, 0.05, 0.05, 0.5, 0.2)
         ),
         # By signal.
-        "form_spread": _positive(each(0.12 * unit), 0.7),
-        "form_days": _positive(each(120)),
+        "form_spread": _positive(each(0.12 * unit), 0.5),
+        "form_days": _positive(each(120), 0.6),
         "form_break": _positive(each(0.5)),
         "precision": _positive(np.array([1.0, 0.45, 0.7])[:signals], 0.3),
         "saturation": _positive(np.array([0.1 if form.scoring is Scoring.MARGIN else 0.03, 0.005, 0.005])[:signals]),
@@ -46,18 +46,20 @@ def priors(form: Form, divisions: int, covariates: int) -> dict[str, Prior]:
         # By division, of which 0 is the unknown one.
         "division_level": Prior(np.zeros(divisions), 0.5),
         "division_scale": _positive(each(1.0), 0.5),
+        "move_shift": Prior(each(0.0), 0.3),
         "division_newcomers": Prior(np.zeros(divisions), 0.15),
-        "covariate_weights": Prior(np.zeros(covariates), 0.2),
+        "covariate_weights": Prior(np.zeros(covariates), 0.12),
         "win_bonus": Prior(0.0, 0.2),
         # From the edge to the forecast.
         "slope": _positive(1.8 / unit, 0.4),
+        "skew": Prior(0.4 if form.scoring is Scoring.GOALS else 0.0, 0.2),
         "home_weight": _positive(1.0, 0.3),
-        "doubt": _positive(1.0 / unit**2),
-        "tail": _positive(0.05),
+        "doubt": _positive(1.0 / unit**2, 0.6),
+        "tail": _positive(0.1),
         "draw_width": _positive(
             0.6 if form.scoring is Scoring.GOALS else 0.15, 0.5 if form.scoring is Scoring.GOALS else 2
         ),
-        "draw_by_total": Prior(-0.5, 0.4),
+        "draw_by_total": Prior(-0.5, 0.2),
         "score_slope": _positive(0.55, 0.3),
         "total_base": Prior(0.0, 0.2),
         "total_by_mismatch": Prior(0.08, 0.1),

@@ -15,7 +15,7 @@ Constants = dict[str, Any]
 
 _BY_SIGNAL = (
     *("level_pull", "level_noise", "level_shift", "form_spread", "form_days", "form_break"),
-    *("precision", "saturation", "home_rate_weights", "home_base", "division_scale"),
+    *("precision", "saturation", "home_rate_weights", "home_base", "division_scale", "move_shift"),
 )
 _BREAK, _MOVE, _DEBUT, _LATE_DEBUT = map(EVENTS.index, ("break", "move", "debut", "late_debut"))
 _USUAL_TOTAL = 2.7
@@ -39,29 +39,29 @@ class Forecast(NamedTuple):
     total: jax.Array  # expected goals of both sides
 
 
-def _weigh(values: jax.Array, weights: jax.Array) -> jax.Array:
-    """A product over a short last axis, as a sum that fuses with what is around it."""
-    return sum((values[..., at] * weight for at, weight in enumerate(weights)), jnp.zeros(()))
+def _bowl(values: jax.Array) -> jax.Array:
+    """Half the square near zero, and the absolute value far from it."""
+    return jnp.sqrt(1 + values**2) - 1
 
 
 def _drift(own: Constants, side: Side) -> kalman.Drift:
     """For one signal, (n, 2). Levels are pulled toward their division's, and a debut starts there."""
     events = side.events
-    anchor, last_anchor = (
-        own["division_scale"] * own["division_level"][at] for at in (side.division, side.last_division)
+    pull, shift, noise = jnp.tensordot(
+        jnp.stack([own[f"level_{part}"] for part in ("pull", "shift", "noise")]), events, 1
     )
-    stays = 1 - events[..., _DEBUT]
-    keep = stays * jnp.exp(-_weigh(events, own["level_pull"]))
-    form_keep = stays * jnp.exp(-side.idle / own["form_days"] - own["form_break"] * events[..., _BREAK])
-    shift = _weigh(events, own["level_shift"].at[_MOVE].set(0))
-    shift += own["level_shift"][_MOVE] * events[..., _MOVE] * (anchor - last_anchor)
-    shift += events[..., _LATE_DEBUT] * own["division_newcomers"][side.division]
-    form_noise = own["form_spread"] ** 2 * (1 - form_keep**2)
-    return kalman.Drift(keep, shift + (1 - keep) * anchor, _weigh(events, own["level_noise"]), form_keep, form_noise)
+    levels = own["division_scale"] * own["division_level"]
+    anchor, last_anchor = levels[side.division], levels[side.last_division]
+    stays = 1 - events[_DEBUT]
+    keep = stays * jnp.exp(-pull)
+    shift += (1 - keep) * anchor + events[_MOVE] * own["move_shift"] * (anchor - last_anchor)
+    shift += events[_LATE_DEBUT] * own["division_newcomers"][side.division]
+    form_keep = stays * jnp.exp(-side.idle / own["form_days"] - own["form_break"] * events[_BREAK])
+    return kalman.Drift(keep, shift, noise, form_keep, own["form_spread"] ** 2 * (1 - form_keep**2))
 
 
 def _home_edge(own: Constants, setting: Setting, home_rates: jax.Array) -> jax.Array:
-    return setting.at_home * (own["home_base"] + _weigh(home_rates, own["home_rate_weights"]))
+    return setting.at_home * (own["home_base"] + home_rates @ own["home_rate_weights"])
 
 
 def _for_each_signal(compute: Any, constants: Constants, *by_signal: Any) -> Any:
@@ -86,9 +86,7 @@ def _strength_tapes(constants: Constants, played: Played, form: Form) -> jax.Arr
             precision = own["precision"] * total / (1 + own["saturation"] * total)
         drift = _drift(own, played.sides)
         at_home, visiting = (kalman.Drift(*(values[:, at] for values in drift)) for at in (0, 1))
-        offset = _home_edge(own, played.setting, home_rates) + _weigh(
-            played.setting.covariates, own["covariate_weights"]
-        )
+        offset = _home_edge(own, played.setting, home_rates) + played.setting.covariates @ own["covariate_weights"]
         return kalman.states(evidence, played.schedule, kalman.Observation(at_home, visiting, offset, value, precision))
 
     return _for_each_signal(filtered, constants, played.counts, played.setting.home_rates)
@@ -102,13 +100,15 @@ def _edge(constants: Constants, strength_tapes: jax.Array, setting: Setting) -> 
         return kalman.strength(kalman.age(state, _drift(own, setting.sides)))
 
     strengths, variances = _for_each_signal(before, constants, strength_tapes)
-    gaps = strengths[..., 0] - strengths[..., 1]
+    # The best teams can be further ahead of the field than the worst are behind it.
+    skewed = strengths + jnp.tanh(constants["skew"]) * _bowl(strengths)
+    gaps = skewed[..., 0] - skewed[..., 1]
     gap = gaps[0]
     if len(gaps) > 1:  # a league without shots goes by its goals alone
-        gap += setting.shots_known * (_weigh(gaps.T, constants["signal_weights"]) - gap)
+        gap += setting.shots_known * (constants["signal_weights"] @ gaps - gap)
     of_score = {name: constants[name][0] for name in _BY_SIGNAL}
     gap += constants["home_weight"] * _home_edge(of_score, setting, setting.home_rates[0])
-    gap += _weigh(setting.covariates, constants["covariate_weights"])
+    gap += setting.covariates @ constants["covariate_weights"]
     return (
         constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variances[0].sum(axis=1)),
         strengths,
@@ -118,8 +118,7 @@ def _edge(constants: Constants, strength_tapes: jax.Array, setting: Setting) -> 
 
 def _even_total(constants: Constants, setting: Setting, edge: jax.Array) -> jax.Array:
     """The log of the goals expected between two teams of usual tempo. A mismatch brings more."""
-    mismatch = 2 * (jnp.sqrt(1 + edge**2) - 1)
-    return jnp.log(setting.total_rate) + constants["total_base"] + constants["total_by_mismatch"] * mismatch
+    return jnp.log(setting.total_rate) + constants["total_base"] + constants["total_by_mismatch"] * 2 * _bowl(edge)
 
 
 def _tempo_rule(gain: jax.Array, home: jax.Array, away: jax.Array, match: Any) -> tuple[jax.Array, jax.Array]:
@@ -156,7 +155,7 @@ def _finish(
     if form.scoring is Scoring.GOALS:  # fewer goals make more draws
         draw_width *= jnp.exp(constants["draw_by_total"] * (log_total - jnp.log(_USUAL_TOTAL)))
     # Upsets in a mismatch are rarer than a logistic curve has them.
-    stretched = edge * (1 + constants["tail"] * (jnp.sqrt(1 + edge**2) - 1) / jnp.sqrt(1 + (edge / 8) ** 2))
+    stretched = edge * (1 + constants["tail"] * _bowl(edge) / jnp.sqrt(1 + (edge / 8) ** 2))
     chances = elo.ordered_chances(stretched, draw_width)
     return Forecast(chances, edge, beliefs[0], beliefs[1], tempos, constants["score_slope"] * edge, jnp.exp(log_total))
 

@@ -9,6 +9,7 @@ from kit.models._matches import Matches
 
 _MOST_GOALS = 15  # both sides together, on average
 _POISSON_DISPERSION = (0.6, 1.9)  # variance over mean of the total; sets vary less, and runs more
+_MIXED_UNITS = 6  # large totals over the median one
 _MATCHES_TO_JUDGE = 100
 _COUNTS = {"shots": ("home_shots", "away_shots"), "on_target": ("home_shots_on_target", "away_shots_on_target")}
 
@@ -46,7 +47,7 @@ def counts(matches: Matches, signal: str) -> np.ndarray:
 def choose_form(matches: Matches, train: slice) -> Form:
     scores = counts(matches, "score")[train]
     total = scores.sum(axis=1)
-    if (total == 1).all():
+    if (total == 1).all() or _mixes_units(total):
         return Form(Scoring.WINS, False, matches.draws)
     if not _like_goals(scores):
         return Form(Scoring.MARGIN, False, matches.draws)
@@ -58,6 +59,11 @@ def margin_unit(matches: Matches, train: slice) -> float:
     """The size of a typical margin, in which the filter measures strength."""
     margins = np.abs(np.diff(counts(matches, "score")[train]))
     return float(np.sqrt(np.pi / 2) * margins.mean()) if margins.any() else 1.0
+
+
+def _mixes_units(total: np.ndarray) -> bool:
+    """Whether some scores count maps and others rounds, say, so that margins cannot be compared."""
+    return len(total) >= _MATCHES_TO_JUDGE and bool(np.quantile(total, 0.95) > _MIXED_UNITS * max(np.median(total), 2))
 
 
 def _like_goals(scores: np.ndarray) -> bool:

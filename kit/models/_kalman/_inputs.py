@@ -14,6 +14,7 @@ from ._form import Form, Scoring, counts
 EVENTS = ("year", "break", "absence", "move", "debut", "late_debut", "novice")
 _BREAK_DAYS = (30, 70)
 _ABSENCE_DAYS = (280, 400)  # longer than any off-season, so a season was missed
+_FOREVER = 1e9
 _NOVICE_MATCHES = 15
 # Running rates are means over a number of matches, since that, not the calendar, sets their noise.
 _LONG_RUN, _SHORT_RUN, _LEAGUE_DOUBT = 1500, 400, 100
@@ -24,7 +25,7 @@ class Side(NamedTuple):
 
     slot: Any
     idle: Any  # days
-    events: Any  # (n, 2, EVENTS)
+    events: Any  # (EVENTS, n, 2)
     division: Any
     last_division: Any
 
@@ -82,7 +83,7 @@ class Reader:
             schedule,
             self.setting(matches.pairings, size, morning),
             _pad_side(self._side(matches.pairings, latest), size),
-            _pad_signals(np.nan_to_num(self.counts), size),
+            _pad_each(np.nan_to_num(self.counts), size),
             pad(matches.outcome, size),
         )
 
@@ -99,7 +100,7 @@ class Reader:
         return Setting(
             _pad_side(side, size),
             pad(1.0 - pairings.neutral, size),
-            _pad_signals(home_rates, size),
+            _pad_each(home_rates, size),
             pad(covariates, size),
             pad(total_rate, size, 1),
             pad(shots_known, size),
@@ -123,7 +124,7 @@ class Reader:
             "novice": ~debut * np.exp(-played / _NOVICE_MATCHES) / _NOVICE_MATCHES,
         }
         division, last_division = ((values + 1) * self.divisions for values in (league, last))
-        return Side(slots, idle, np.stack([events[name] for name in EVENTS], axis=-1), division, last_division)
+        return Side(slots, idle, np.stack([events[name] for name in EVENTS]), division, last_division)
 
     def _rates(self, day: np.ndarray, league: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         known = self.matches.pairings
@@ -163,8 +164,10 @@ def _running_sums(values: np.ndarray, days: np.ndarray, before: np.ndarray, run:
 
 
 def _pad_side(side: Side, size: int) -> Side:
-    return Side(*(pad(values, size) for values in side))
+    """The teams that play the padding forget each match, or thousands of 0-0s would drive their tempo to infinity."""
+    slot, division, last_division = (pad(values, size) for values in (side.slot, side.division, side.last_division))
+    return Side(slot, pad(side.idle, size, _FOREVER), _pad_each(side.events, size), division, last_division)
 
 
-def _pad_signals(values: np.ndarray, size: int) -> np.ndarray:
-    return np.stack([pad(signal, size) for signal in values])
+def _pad_each(values: np.ndarray, size: int) -> np.ndarray:
+    return np.stack([pad(one, size) for one in values])
