@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from kit.models import elo, engine, kalman
 from kit.models._matches import DRAW, HOME
@@ -92,6 +93,12 @@ def _strength_tapes(constants: Constants, played: Played, form: Form) -> jax.Arr
     return _for_each_signal(filtered, constants, played.counts, played.setting.home_rates)
 
 
+def signal_weights(constants: Constants, setting: Setting) -> Any:
+    """(signals, n). A league without shots goes by its scores alone."""
+    scores_alone = np.eye(len(constants["signal_weights"]), 1)
+    return scores_alone + setting.shots_known[None] * (constants["signal_weights"][:, None] - scores_alone)
+
+
 def _edge(constants: Constants, strength_tapes: jax.Array, setting: Setting) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The home side's edge in log odds, and each signal's strengths and variances."""
 
@@ -102,10 +109,7 @@ def _edge(constants: Constants, strength_tapes: jax.Array, setting: Setting) -> 
     strengths, variances = _for_each_signal(before, constants, strength_tapes)
     # The best teams can be further ahead of the field than the worst are behind it.
     skewed = strengths + jnp.tanh(constants["skew"]) * _bowl(strengths)
-    gaps = skewed[..., 0] - skewed[..., 1]
-    gap = gaps[0]
-    if len(gaps) > 1:  # a league without shots goes by its goals alone
-        gap += setting.shots_known * (constants["signal_weights"] @ gaps - gap)
+    gap = (signal_weights(constants, setting) * (skewed[..., 0] - skewed[..., 1])).sum(axis=0)
     of_score = {name: constants[name][0] for name in _BY_SIGNAL}
     gap += constants["home_weight"] * _home_edge(of_score, setting, setting.home_rates[0])
     gap += setting.covariates @ constants["covariate_weights"]

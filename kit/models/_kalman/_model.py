@@ -22,7 +22,7 @@ from kit.models._split import Split
 from . import _forecast
 from ._constants import constants, priors, standard_scores
 from ._form import Form, Scoring, choose_form, margin_unit
-from ._inputs import Played, Reader
+from ._inputs import Played, Reader, Setting
 from ._scorelines import scoreline_table
 
 # The constants are few, so the latest matches settle them, and the time to fit stops growing there.
@@ -105,11 +105,9 @@ class Kalman(Model):
 
     def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         form, reader = _form(params, matches), _reader(params, matches)
+        fitted, setting = _for_these_leagues(params, matches), reader.setting(pairings)
         with precise_cpu():
-            fitted = _for_these_leagues(params, matches)
-            said = _forecast_pairings(
-                fitted, _tapes(fitted, reader.played(matches.size), form), reader.setting(pairings), form
-            )
+            said = _forecast_pairings(fitted, _tapes(fitted, reader.played(matches.size), form), setting, form)
         said, rows = jax.tree.map(np.asarray, said), slice(len(pairings.day))
         columns = dict(zip(OUTCOMES, said.chances, strict=True))
         if form.scoring is Scoring.GOALS:
@@ -118,7 +116,7 @@ class Kalman(Model):
             columns["expected_margin"] = said.total * (2 * share - 1)
         elif form.scoring is Scoring.MARGIN:
             columns["expected_margin"] = said.score_edge * params["margin_unit"]
-        ratings = _ratings(params, form, said.strengths, said.variances, said.tempos)
+        ratings = _ratings(params, form, said.strengths, said.variances, said.tempos, setting)
         columns |= {
             f"{side}_{name}": values[:, at]
             for name, values in ratings.items()
@@ -127,12 +125,12 @@ class Kalman(Model):
         return {name: values[rows] for name, values in columns.items()}
 
     def strengths(self, params: Params, matches: Matches) -> Columns:
-        form = _form(params, matches)
+        form, played = _form(params, matches), _reader(params, matches).played(matches.size)
         with precise_cpu():
-            tapes = _tapes(_for_these_leagues(params, matches), _reader(params, matches).played(matches.size), form)
+            tapes = _tapes(_for_these_leagues(params, matches), played, form)
         states = np.stack([matches.after_each(np.asarray(tape)) for tape in tapes.strength])
         means, variances = kalman.strength(np.moveaxis(states, -1, 0))
-        return _ratings(params, form, means, variances, matches.after_each(np.asarray(tapes.tempo)))
+        return _ratings(params, form, means, variances, matches.after_each(np.asarray(tapes.tempo)), played.setting)
 
     def scorelines(self, home: object, away: object, *, neutral: bool = False, allow_new: bool = False) -> pd.DataFrame:
         """The chance of each score, with the home side's goals down and the away side's across."""
@@ -196,12 +194,10 @@ def _step_sizes(evaluate: Any, free: Params, weights: np.ndarray, days: np.ndarr
     return {name: np.sqrt(0.01 * total / values) for name, values in information.items()}
 
 
-def _ratings(params: Params, form: Form, means: Any, variances: Any, tempos: np.ndarray) -> Columns:
+def _ratings(params: Params, form: Form, means: Any, variances: Any, tempos: np.ndarray, setting: Setting) -> Columns:
     """From (signals, n, 2) beliefs. The rating weighs the signals as a forecast does, on Elo's scale."""
-    weights = params["slope"] * (params["signal_weights"] if form.shots else np.ones(1))
-    rating, spread = (
-        np.tensordot(w, values, 1) for w, values in ((weights, means), (np.abs(weights), np.sqrt(variances)))
-    )
+    weights = params["slope"] * _forecast.signal_weights(params, setting)[:, : len(tempos), None]
+    rating, spread = (weights * means).sum(axis=0), (np.abs(weights) * np.sqrt(variances)).sum(axis=0)
     columns = {"rating": points(rating), "rating_sd": POINTS_PER_LOGIT * spread}
     if form.scoring is Scoring.GOALS:
         half = params["score_slope"] * rating / 2
