@@ -37,6 +37,12 @@ def label_lines(ax: "Axes", lines: Sequence[Any], names: Iterable[str]) -> None:
         text.set(text=name, parse_math=False)
 
 
+def label_rows(ax: "Axes", names: Sequence[str]) -> None:
+    """Names down the side, the first at the top."""
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
 def plot_calibration(forecasts: Mapping[str, np.ndarray], truth: np.ndarray, ax: "Axes | None") -> "Axes":
     """For (rows, classes) forecasts by name: how often a class happened, in bins of its forecast chance."""
     ax = new_axes(ax, title="Calibration, with 95% intervals", xlabel="forecast chance", ylabel="observed frequency")

@@ -1,12 +1,15 @@
 """Blends of submission files: the manifest, the weights, and the shift and clip that follow."""
 
 from ._adjust import clip_columns, shift_probability
-from ._blend import Blend, blend
+from ._blend import blend
 from ._manifest import add_to_manifest, read_manifest, recorded
+from ._recipe import Recipe
+from ._result import Blend
 from ._weights import default_sharpness, effective_members, exponential_weights
 
 __all__ = [
     "Blend",
+    "Recipe",
     "add_to_manifest",
     "blend",
     "clip_columns",

@@ -1,198 +1,260 @@
 """From a manifest to one submission."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from kit._messages import KitError, count, did_you_mean, quote
-from kit.submissions import (
-    METRICS,
-    Judging,
-    Kind,
-    Metric,
-    Report,
-    Template,
-    find_metric,
-    first_numbers,
-    judge_by,
-    shared_codes,
-    write_submission,
-)
-from kit.tables import Source, Table, refuse_overwrite
+from kit._messages import KitError, did_you_mean, quote, some, warn
+from kit.submissions import METRICS, Judging, Kind, Metric, Template, find_metric, first_numbers, judge_by
+from kit.tables import Source, Table, read_table
 
-from ._members import member_labels, member_numbers, read_member
-from ._pooling import mean_rank, weighted_mean, weighted_vote
-from ._recipe import Clips, Shifts, adjust
-from ._roster import Member, Members, PerMember, list_members
-from ._weights import default_sharpness, effective_members, exponential_weights
+from . import _fitting, _screening
+from ._choosing import Choice, find_board, leaderboard_choice, plain_recipe, predictor
+from ._identities import identity_pool
+from ._labelled import read_labelled
+from ._members import read_member
+from ._panel import Panel
+from ._recipe import Bounds, Recipe, Shift
+from ._result import Blend
+from ._roster import Members, PerMember, Roster, list_members, per_member
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-METHODS = ("exponential",)
+METHODS = ("leaderboard", "exponential", "weights", "mean", "geometric", "rank")
+_ROWS_TO_SCREEN, _ROWS_FOR_IDENTITY = 4_000, 100_000
 _ROUNDING = 1e-9
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Blend:
-    """A blended submission and how it was made. Printing it shows each member's weight."""
-
-    sharpness: float | None
-    _members: list[Member]
-    _scores: np.ndarray
-    _weights: np.ndarray
-    _judging: Judging
-    _table: Table
-    _template: Template
-    _inputs: Sequence[object]
-
-    @property
-    def submission(self) -> "pd.DataFrame":
-        return self._table.to_frame()
-
-    @property
-    def weights(self) -> "pd.DataFrame":
-        """Each member's `score` and `weight`."""
-        import pandas as pd
-
-        names = [member.name for member in self._members]
-        return pd.DataFrame({"score": self._scores, "weight": self._weights}, pd.Index(names, name="member"))
-
-    @property
-    def kind(self) -> Kind:
-        return self._judging.kind
-
-    @property
-    def effective_members(self) -> float:
-        return effective_members(self._weights)
-
-    def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
-        """Validate the blend, then write it."""
-        refuse_overwrite(path, self._inputs)
-        metric = self._judging.metric
-        return write_submission(
-            self._table, path, sample=self._template, metric=metric.name if metric else None, kind=self.kind
-        )
-
-    def __repr__(self) -> str:
-        pooled = "weighted vote" if self.kind is Kind.LABEL else "ranks" if self._judging.by_order else "values"
-        how = "weights as given" if self.sharpness is None else f"sharpness b = {self.sharpness:.6g}"
-        lines = [
-            f"{count(len(self._members), 'member')}, {self._judging}, blended by {pooled}",
-            f"{how}, effective members = {self.effective_members:.2f}",
-            f"{'weight':>8}  {'score':>10}  member",
-        ]
-        for at in np.argsort(-self._weights, kind="stable"):
-            name, score = self._members[at].name, self._scores[at]
-            lines.append(f"{self._weights[at]:8.6f}  {score:>10.8g}  {name if name.isprintable() else ascii(name)}")
-        return "\n".join(lines)
 
 
 def blend(
     members: Members,
     scores: PerMember | None = None,
     *,
-    metric: str,
+    metric: str | None = None,
     higher_is_better: bool | None = None,
-    method: str = "exponential",
+    method: str | None = None,
     sharpness: float | None = None,
     weights: PerMember | None = None,
-    shift: Shifts = (),
-    clip: Clips | None = None,
+    public_rows: int | None = None,
+    public_ids: "Source | None" = None,
+    truth: "Source | None" = None,
+    out_of_fold: "Members | None" = None,
+    cross_validate: bool = True,
+    recipe: Recipe | str | os.PathLike[str] | None = None,
+    shift: Iterable[Shift] = (),
+    clip: Mapping[str, Bounds] | None = None,
     sample: "Source | None" = None,
     kind: str | None = None,
     id_column: str | None = None,
+    allow_odd_members: bool = False,
 ) -> Blend:
-    """Blend submissions with weights exp(b x (best - score)), then shift, clip and renormalise.
+    """Blend submissions, then shift, clip and renormalise. docs/blending.md describes the methods.
 
     Args:
         members: a manifest with the columns `file` and `score`; or a list or dict of paths and DataFrames.
-        scores: the members' scores, where they come without a manifest.
+        scores: the members' public scores, where they come without a manifest.
         metric: what the scores measure. One that the kit does not know needs `higher_is_better`.
-        sharpness: b. By default it follows from the gaps between the scores.
-        weights: use these, such as those of an earlier blend, in place of scores.
+        method: by default `leaderboard` where the metric allows it, and else `exponential`. With `truth`, the
+            one that cross-validates best.
+        sharpness: b in exp(b x (best - score)). Given alone, it selects exponential weights.
+        weights: your own, in place of scores.
+        public_rows: how many rows the public leaderboard scores.
+        public_ids: a table of their ids, where they are known.
+        truth: known outcomes, to fit to. They are of the members' own rows, or of `out_of_fold`.
+        out_of_fold: each member's forecasts of the truth's rows; a manifest lists them in a column `oof`.
+        cross_validate: without it, a given method is fitted several times as fast, and not tested.
+        recipe: an earlier blend's, or its file, to use as it is.
         shift: `(from_class, to_class, amount)` for each shift, in order.
         clip: `{column: (low, high)}`; None leaves a side open.
         sample: the competition's sample, which sets the header and the order of the rows.
         kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
+        allow_odd_members: blend a member that seems inverted or on another scale.
 
     >>> import pandas as pd
     >>> first = pd.DataFrame({"id": ["a", "b"], "won": [0.8, 0.4]})
     >>> second = pd.DataFrame({"id": ["b", "a"], "won": [0.8, 0.4]})
-    >>> blend([first, second], [0.61, 0.62], metric="log-loss").submission
+    >>> blend([first, second], [0.61, 0.62], metric="log-loss", method="exponential").submission
       id  won
     0  a  0.7
     1  b  0.5
     """
-    if method not in METHODS:
-        raise KitError(f"found the method {quote(method)}, expected {' or '.join(METHODS)}")
-    known_metric = find_metric(metric)
-    listed, scored, given = list_members(members, scores, weights)
-    if given is not None:
-        if given.min() < 0 or given.sum() == 0:
-            raise KitError(f"found the weights {given}, expected none negative and some positive")
-        shares, sharpness = given / given.sum(), None
-    elif scored is None:
-        raise KitError("found no scores; expected a manifest with a column 'score', or scores= beside the members")
-    else:
-        losses = -scored if _higher_is_better(metric, known_metric, higher_is_better) else scored
-        sharpness = default_sharpness(losses) if sharpness is None else sharpness
-        shares = exponential_weights(losses, sharpness)
-
-    # The first member gives the shape and the best one shows the kind, so both are read ahead.
-    best = int(shares.argmax())
-    tables = {at: read_member(listed[at], id_column or "id") for at in sorted({0, best})}
-    template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
-    evidence = first_numbers(tables[best], template.find_columns(tables[best]))
-    judging = judge_by(known_metric, kind, evidence, template.numbers if template.is_sample else None)
-    to_read = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(listed)]
-    judging, columns = _combine(to_read, shares, template, judging, list(shift), clip or {})
-    inputs = [members, sample, *(member.source for member in listed)]
-    return Blend(
-        sharpness,
-        listed,
-        np.full(len(listed), np.nan) if scored is None else scored,
-        shares,
-        judging,
-        template.filled(columns, "blend"),
-        template,
-        inputs,
-    )
-
-
-def _higher_is_better(name: str, metric: Metric | None, stated: bool | None) -> bool:
+    roster = list_members(members, scores, weights, out_of_fold)
+    inputs = [members, sample, truth, public_ids, recipe, *(one.source for one in roster.members + roster.out_of_fold)]
+    if recipe is not None:
+        if any(option is not None for option in (method, sharpness, truth)):
+            raise KitError("a recipe is used as it is, without a method, a sharpness or a truth")
+        recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
+        metric, kind = metric or recipe.metric, kind or recipe.kind
     if metric is None:
-        if stated is None:
-            raise KitError(
-                f"the metric {quote(name)} is unknown{did_you_mean(name, METRICS)}, so give its direction: "
-                "--higher-is-better or --lower-is-better (higher_is_better= in Python)"
-            )
-        return stated
-    if stated not in (None, metric.higher_is_better):
+        raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
+    known = find_metric(metric)
+    by_scores = (
+        recipe is None
+        and truth is None
+        and (method in ("leaderboard", "exponential") if method else roster.weights is None)
+    )
+    losses = _losses(roster, metric, known, higher_is_better) if by_scores else np.zeros(len(roster.members))
+    panel = _open(roster, int(losses.argmin()), known, kind, sample, id_column, allow_odd_members)
+
+    labelled, tested = None, dict[str, float]()
+    if recipe is not None:
+        if recipe.weights.keys() != set(panel.names):
+            raise KitError(f"found the members {some(panel.names)}, expected the recipe's {some(list(recipe.weights))}")
+        panel.survey(
+            panel.spaced_rows(_ROWS_TO_SCREEN), (recipe.pool, per_member(recipe.weights, panel.names, "weight"))
+        )
+        choice = Choice(recipe)
+        _screen(panel, losses)
+    elif truth is not None:
+        labelled = read_labelled(
+            roster.out_of_fold or roster.members, truth, panel.template, panel.judging, allow_odd_members
+        )
+        choice, tested = _fit(panel, labelled, method, cross_validate or method is None)
+    else:
+        method = method or _default_method(panel, by_scores, sharpness)
+        choice = _choose(panel, roster, losses, method, sharpness, public_rows, public_ids)
+
+    own = choice.recipe
+    choice.recipe = replace(own, shift=[*own.shift, *shift], clip=own.clip | dict(clip or {}), metric=metric)
+    judging, table = _finish(panel, choice.recipe)
+    choice.recipe = replace(choice.recipe, kind=str(judging.kind))
+    return Blend(tested, choice, panel, judging, roster.scores, table, labelled, inputs)
+
+
+def _losses(roster: Roster, name: str, metric: Metric | None, higher_is_better: bool | None) -> np.ndarray:
+    """The scores, turned so that lower is better."""
+    if metric is None and higher_is_better is None:
+        raise KitError(
+            f"the metric {quote(name)} is unknown{did_you_mean(name, METRICS)}, so give its direction: "
+            "--higher-is-better or --lower-is-better (higher_is_better= in Python)"
+        )
+    if metric is not None and higher_is_better not in (None, metric.higher_is_better):
         better = "higher" if metric.higher_is_better else "lower"
         raise KitError(f"under {metric.name} {better} is better, but the opposite direction was given")
-    return metric.higher_is_better
+    losses = roster.require_scores() * (-1 if higher_is_better or (metric and metric.higher_is_better) else 1)
+    _screening.check_scores(losses, [member.name for member in roster.members])
+    return losses
 
 
-def _combine(
-    members: list[Member], weights: np.ndarray, template: Template, judging: Judging, shifts: Shifts, clips: Clips
-) -> tuple[Judging, list[np.ndarray] | list[pa.ChunkedArray]]:
-    """The kind of submission, corrected if the blend disproves a guess, and its prediction columns."""
+def _open(
+    roster: Roster,
+    best: int,
+    metric: Metric | None,
+    kind: str | None,
+    sample: "Source | None",
+    id_column: str | None,
+    allow_odd: bool,
+) -> Panel:
+    """The first member gives the shape and the best one shows the kind, so both are read ahead."""
+    tables = {at: read_member(roster.members[at], id_column or "id") for at in sorted({0, best})}
+    template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
+    evidence = first_numbers(tables[best], template.find_columns(tables[best]))
+    judging = judge_by(metric, kind, evidence, template.numbers if template.is_sample else None)
+    members = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(roster.members)]
+    return Panel(members, template, judging, allow_odd)
+
+
+def _default_method(panel: Panel, by_scores: bool, sharpness: float | None) -> str:
+    if not by_scores:
+        return "weights"
+    has_identity = identity_pool(panel.judging, len(panel.template.columns)) is not None
+    return "leaderboard" if has_identity and sharpness is None else "exponential"
+
+
+def _screen(panel: Panel, losses: np.ndarray) -> dict[int, int]:
+    """Refuse odd members, and return the copies."""
+    copies = _screening.copies(panel.sketch, panel.sums, losses)
+    for copy, original in copies.items():
+        if losses[copy] != losses[original]:
+            warn(f"{panel.names[copy]}: is identical to {panel.names[original]}, whose worse score is taken for both")
+    if not panel.allow_odd and panel.judging.kind is not Kind.LABEL:
+        some_rows = panel.sketch[..., :: -(-panel.sketch.shape[2] // _ROWS_TO_SCREEN)]
+        _screening.refuse_odd(some_rows, panel.names, losses, panel.judging)
+    return copies
+
+
+def _remarks(panel: Panel, copies: dict[int, int]) -> dict[str, str]:
+    return {panel.names[copy]: f"identical to {panel.names[original]}" for copy, original in copies.items()}
+
+
+def _choose(
+    panel: Panel,
+    roster: Roster,
+    losses: np.ndarray,
+    method: str,
+    sharpness: float | None,
+    public_rows: int | None,
+    public_ids: "Source | None",
+) -> Choice:
+    if method not in METHODS:
+        raise KitError(f"found the method {quote(method)}, expected {', '.join(METHODS)}; others need --truth")
+    if method == "weights" and roster.weights is None:
+        raise KitError("found no weights; expected a manifest with a column 'weight', or weights= beside the members")
+    exact_pool = identity_pool(panel.judging, len(panel.template.columns))
+    if method == "leaderboard" and exact_pool is None:
+        raise KitError("--method leaderboard needs log-loss, brier, rps or mse, or one column under rmse or rmsle")
+    if method == "rank" and not panel.judging.by_order:
+        warn("mean ranks keep only the order of the predictions, which suits AUC and not this metric")
+
+    def plain(counted: np.ndarray) -> Recipe:
+        return plain_recipe(method, panel, losses, roster.weights, sharpness, counted)
+
+    counted = np.ones(len(losses), bool)
+    likely = None if method == "leaderboard" else plain(counted)
+    predicts = likely is None or (likely.pool == exact_pool and np.isfinite(roster.scores).all())
+    rows = panel.spaced_rows(_ROWS_FOR_IDENTITY if predicts else _ROWS_TO_SCREEN)
+    panel.survey(
+        rows if public_ids is None else _rows_of(public_ids, panel.template),
+        None if likely is None else (likely.pool, per_member(likely.weights, panel.names, "weight")),
+    )
+    copies = _screen(panel, losses)
+    counted[list(copies)] = False
+    board = find_board(panel.template, panel.sketch.shape[2], public_rows, public_ids is not None)
+    if likely is None:
+        choice = leaderboard_choice(panel, losses, sharpness, counted, board)
+    else:
+        predict = predictor(panel, roster.scores, board) if predicts and not isinstance(board, str) else None
+        choice = Choice(plain(counted), predict=predict)
+    if choice.predict and not isinstance(board, str) and public_rows is None and public_ids is None:
+        choice.notes.append(f"a cautious {board.rows:,} public rows are assumed; give --public-rows to gain more")
+    choice.remarks |= _remarks(panel, copies)
+    return choice
+
+
+def _rows_of(ids: Source, template: Template) -> np.ndarray:
+    table = read_table(ids, name="public ids", expected=[template.id_column])
+    rows = Template(table, table.require(template.id_column), is_sample=False).locate(template.table, subset=True)
+    return np.arange(len(template.ids)) if rows is None else np.sort(rows)
+
+
+def _fit(
+    panel: Panel, labelled: _fitting.Labelled, method: str | None, cross_validate: bool
+) -> tuple[Choice, dict[str, float]]:
+    panel.survey(panel.spaced_rows(_ROWS_FOR_IDENTITY))
+    copies = _screen(panel, np.zeros(len(panel.members)))
+    counted = [at for at in range(len(panel.members)) if at not in copies]
+    distinct = replace(labelled, values=labelled.values[counted], names=[panel.names[at] for at in counted])
+    tested = _fitting.cross_validate(distinct) if cross_validate else {}
+    if method is None:
+        higher = panel.judging.metric is not None and panel.judging.metric.higher_is_better
+        method = (max if higher else min)(tested, key=tested.__getitem__)
+    recipe = _fitting.fit_recipe(distinct, method)
+    recipe = replace(recipe, weights={name: recipe.weights.get(name, 0.0) for name in panel.names})
+    return Choice(recipe, _remarks(panel, copies)), tested
+
+
+def _finish(panel: Panel, recipe: Recipe) -> tuple[Judging, Table]:
+    """The kind of submission, corrected if the blend disproves a guess, and the submission."""
+    judging, template = panel.judging, panel.template
+    pooled = panel.pooled(recipe.pool, per_member(recipe.weights, panel.names, "weight"))
     if judging.kind is Kind.LABEL:
-        if shifts or clips:
+        if recipe.shift or recipe.clip:
             raise KitError(f"shifts and clips need numbers, but this submission is {judging}")
-        labels = member_labels(members, template, judging)
-        return judging, [_vote(column, weights) for column in zip(*labels, strict=True)]
-    pooled = (mean_rank if judging.by_order else weighted_mean)(member_numbers(members, template, judging), weights)
+        labels = [
+            pa.chunked_array([words]).take(codes) for words, codes in zip(panel.vocabularies, pooled.T, strict=True)
+        ]
+        return judging, template.filled(labels, "blend")
     if judging.bounds_guessed and (pooled.min() < -_ROUNDING or pooled.max() > 1 + _ROUNDING):
         judging = replace(judging, kind=Kind.REGRESSION)
-    return judging, list(adjust(pooled, template.columns, judging, shifts, clips).T)
-
-
-def _vote(columns: Sequence[tuple[list[str], np.ndarray]], weights: np.ndarray) -> pa.ChunkedArray:
-    vocabulary, codes = shared_codes(columns)
-    return pa.chunked_array([vocabulary]).take(weighted_vote(codes, weights))
+    values = recipe.finish(pooled, template.columns, judging, 0 if panel.non_negative else -np.inf)
+    return judging, template.filled(list(values.T), "blend")

@@ -22,17 +22,27 @@ class Manifest:
     names: list[str]  # the `file` column
 
     @property
+    def labels(self) -> list[str]:
+        """What the members are called: by their `member` column, or else by their files."""
+        return [label or name for label, name in zip(_cells(self.table, "member"), self.names, strict=True)]
+
+    @property
+    def out_of_fold(self) -> list[Path]:
+        """The files of the `oof` column, if there is one."""
+        if (at := self.table.find("oof")) is None:
+            return []
+        names = _cells(self.table, "oof")
+        self.table.refuse(at, np.array([not name for name in names]), "a file, as for every member")
+        return [self._resolve(name) for name in names]
+
+    @property
     def attached_sources(self) -> list[str]:
         return [_split_attached(name)[0] for name in self.names if name.startswith(_ATTACHED)]
 
     @property
     def local_paths(self) -> dict[int, Path]:
         """By row, the members that are not attached. Each exists, and has the content that its score was for."""
-        paths = {
-            row: self.folder / Path(name.replace("\\", "/")).expanduser()
-            for row, name in enumerate(self.names)
-            if not name.startswith(_ATTACHED)
-        }
+        paths = {row: self._resolve(name) for row, name in enumerate(self.names) if not name.startswith(_ATTACHED)}
         self._check(paths)
         return paths
 
@@ -47,8 +57,15 @@ class Manifest:
         return [path for _, path in sorted((self.local_paths | attached).items())]
 
     def renamed(self, names: Mapping[int, str]) -> Table:
-        """The table with other files in these rows."""
-        return _with_column(self.table, "file", [names.get(row, name) for row, name in enumerate(self.names)])
+        """The table with other files in these rows. The members keep their labels, which a recipe goes by."""
+        return _with_column(
+            _with_column(self.table, "member", self.labels),
+            "file",
+            [names.get(row, name) for row, name in enumerate(self.names)],
+        )
+
+    def _resolve(self, name: str) -> Path:
+        return self.folder / Path(name.replace("\\", "/")).expanduser()
 
     def _check(self, paths: dict[int, Path]) -> None:
         def refuse(column: str, rows: list[int], wanted: str) -> None:
@@ -98,7 +115,11 @@ def _read(source: Source) -> Table:
     table.require("file")
     for name in ("score", "weight"):
         if (at := table.find(name)) is not None and any("," in cell for cell in _cells(table, name)):
-            table = _with_column(table, name, list(map(repr, read_numbers(table, at).tolist())))
+            table = _with_column(
+                table,
+                name,
+                ["" if np.isnan(value) else repr(value) for value in read_numbers(table, at, missing="").tolist()],
+            )
     return table
 
 

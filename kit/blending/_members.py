@@ -1,8 +1,9 @@
 """Members' predictions, aligned by id and by column name."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,10 +12,12 @@ import pyarrow as pa
 from kit._messages import KitError, count, warn
 from kit.submissions import Judging, Kind, Template, off_one, read_labels
 from kit.submissions.losses import rescale
-from kit.tables import Table, read_numbers, read_table
+from kit.tables import Table, read_dates, read_numbers, read_table
 
 from ._roster import Member
+from ._screening import OVERRIDE
 
+_MATCH = ("date", "home_team", "away_team")
 _MOST_WORKERS = 8
 _ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot
 
@@ -24,10 +27,32 @@ Labels = tuple[list[str], np.ndarray]
 
 
 def read_member(member: Member, id_column: str, numeric: Collection[str] = ()) -> Table:
-    return read_table(member.source, name=member.name, expected=[id_column], numeric=numeric)
+    """A backtest's forecasts get an id in place of their date and teams."""
+    table = read_table(member.source, name=member.name, expected=[id_column], numeric=numeric)
+    if not is_backtest(table):
+        return table
+    ids = pa.chunked_array([match_ids(table)], pa.string())
+    return replace(table, header=["id", *table.header[3:]], columns=[ids, *table.columns[3:]])
 
 
-def member_numbers(members: list[Member], template: Template, judging: Judging) -> Iterator[np.ndarray]:
+def is_backtest(table: Table) -> bool:
+    return table.header[:4] == [*_MATCH, "home"]
+
+
+def match_ids(table: Table) -> list[str]:
+    """The day, both teams, and a count that tells a same-day rematch apart."""
+    days = read_dates(table, table.require("date")).astype("datetime64[D]").astype(str).tolist()
+    seen: Counter[tuple[str, ...]] = Counter()
+    ids = []
+    for match in zip(days, *(table.text(table.require(name)).to_pylist() for name in _MATCH[1:]), strict=True):
+        seen[match] += 1
+        ids.append("|".join([*match, str(seen[match])]))
+    return ids
+
+
+def member_numbers(
+    members: list[Member], template: Template, judging: Judging, *, quiet: bool, allow_odd: bool
+) -> Iterator[np.ndarray]:
     """Each member in turn as (rows, columns), in the template's order, and as the scorer would take it."""
 
     def read(table: Table, columns: list[int], rows: Rows) -> np.ndarray:
@@ -38,7 +63,9 @@ def member_numbers(members: list[Member], template: Template, judging: Judging) 
 
     for member, values in zip(members, _read_each(members, template, read, template.columns), strict=True):
         if not judging.bounds_guessed:  # a guess is no ground for changing a value
-            _repair(values, member.name, judging)
+            for message in _repair(values, member.name, judging, allow_odd):
+                if not quiet:
+                    warn(message)
         yield values
 
 
@@ -76,18 +103,18 @@ def _read_each(
             yield ahead.popleft().result()
 
 
-def _repair(values: np.ndarray, name: str, judging: Judging) -> None:
-    """In place, bring a member's values to what the scorer makes of them, and say so."""
+def _repair(values: np.ndarray, name: str, judging: Judging, allow_odd: bool) -> Iterator[str]:
+    """In place, bring a member's values to what the scorer makes of them, and say what was done."""
     low, high = judging.bounds
     least, most = values.min(), values.max()
     if judging.kind is Kind.MULTI_CLASS and not judging.by_order and least >= 0 and (off := off_one(values)).any():
-        warn(f"{name}: {count(int(off.sum()), 'row')} not summing to 1 rescaled, as Kaggle does")
+        yield f"{name}: {count(int(off.sum()), 'row')} not summing to 1 rescaled, as Kaggle does"
         values[off] = rescale(values[off])
         most = values.max()
     if least < low or most > high:
         outside = int(((values < low) | (values > high)).sum())
         found = f"{name}: {count(outside, 'value')} outside [{low:g}, {high:g}] (from {least:.6g} to {most:.6g})"
-        if 2 * outside > values.size and max(most - high, low - least) > _ANOTHER_SCALE:
-            raise KitError(f"{found}; expected {judging.kind} values, and not percentages or logits")
-        warn(f"{found}, clipped")
+        if not allow_odd and 2 * outside > values.size and max(most - high, low - least) > _ANOTHER_SCALE:
+            raise KitError(f"{found}; expected {judging.kind} values, and not percentages or logits; {OVERRIDE}")
+        yield f"{found}, clipped"
         values.clip(low, high, out=values)

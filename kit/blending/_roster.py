@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from kit._messages import KitError, count, quote
+from kit._messages import KitError, count, quote, some
 from kit.tables import Source, is_path, read_numbers
 
-from ._manifest import read_manifest
+from ._manifest import Manifest, read_manifest
 
 Members: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
 PerMember: TypeAlias = Sequence[float] | Mapping[str, float]
@@ -22,33 +22,60 @@ class Member(NamedTuple):
 
 class Roster(NamedTuple):
     members: list[Member]
-    scores: np.ndarray | None
-    weights: np.ndarray | None  # as given
+    out_of_fold: list[Member]  # under the same names, or empty
+    scores: np.ndarray  # NaN where there is none
+    weights: np.ndarray | None
+    manifest: Manifest | None
+
+    def require_scores(self) -> np.ndarray:
+        if np.isnan(self.scores).any():
+            if self.manifest is not None and (at := self.manifest.table.find("score")) is not None:
+                self.manifest.table.refuse(at, np.isnan(self.scores), "a number")
+            raise KitError("found no scores; give a column 'score' or scores=, or blend without by --method mean")
+        return self.scores
 
 
-def list_members(members: Members, scores: PerMember | None, weights: PerMember | None) -> Roster:
-    """The members of a manifest, or those of a list or dict, with the numbers that are given for them."""
-    columns = {}
-    if isinstance(members, Mapping):
-        names, sources = list(members), list(members.values())
-    elif isinstance(members, Sequence) and not isinstance(members, str):
-        sources = list(members)
-        names = [os.fspath(one) if is_path(one) else f"member {i + 1}" for i, one in enumerate(sources)]
-    else:
-        manifest = read_manifest(members)
-        table = manifest.table
-        columns = {name: read_numbers(table, at) for name in ("score",) if (at := table.find(name)) is not None}
-        names, sources = manifest.names, list(manifest.paths)
+def list_members(
+    members: Members, scores: PerMember | None, weights: PerMember | None, out_of_fold: "Members | None"
+) -> Roster:
+    """The members of a manifest, or those of a list or dict, with all that is given for them."""
+    names, sources, manifest = _list(members)
     if not names:
         raise KitError("found no members, expected at least one")
+    if len(set(names)) < len(names):
+        raise KitError(f"found the members {some(names)}, expected each once")
+    scored, weighted, past = np.full(len(names), np.nan), None, list[Source]()
+    if manifest is not None:
+        table = manifest.table
+        scored = scored if (at := table.find("score")) is None else read_numbers(table, at, missing="")
+        weighted = None if (at := table.find("weight")) is None else read_numbers(table, at)
+        past = list(manifest.out_of_fold)
+    if out_of_fold is not None:
+        past_names, past, _ = _list(out_of_fold)
+        if len(past) != len(names) or (isinstance(out_of_fold, Mapping) and set(past_names) != set(names)):
+            raise KitError(f"found out-of-fold forecasts of {some(past_names)}, expected those of {some(names)}")
+        past = [out_of_fold[name] for name in names] if isinstance(out_of_fold, Mapping) else past
     return Roster(
-        [Member(*member) for member in zip(names, sources, strict=True)],
-        columns.get("score") if scores is None else _per_member(scores, names, "score"),
-        columns.get("weight") if weights is None else _per_member(weights, names, "weight"),
+        list(map(Member, names, sources)),
+        list(map(Member, names, past)),
+        scored if scores is None else per_member(scores, names, "score"),
+        weighted if weights is None else per_member(weights, names, "weight"),
+        manifest,
     )
 
 
-def _per_member(given: Any, names: list[str], what: str) -> np.ndarray:
+def _list(members: Members) -> tuple[list[str], list[Source], Manifest | None]:
+    if isinstance(members, Mapping):
+        return list(members), list(members.values()), None
+    if isinstance(members, Sequence) and not isinstance(members, str):
+        names = [os.fspath(one) if is_path(one) else f"member {at + 1}" for at, one in enumerate(members)]
+        return names, list(members), None
+    manifest = read_manifest(members)
+    paths = manifest.paths
+    return manifest.labels, list(paths), manifest
+
+
+def per_member(given: Any, names: list[str], what: str) -> np.ndarray:
     # A Series goes by its labels where those are names, and by position where they are not.
     if hasattr(given, "keys") and any(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
         if lacking := [name for name in names if name not in given]:

@@ -1,6 +1,7 @@
 """Commands on submission files."""
 
 import argparse
+from pathlib import Path
 
 import kit
 
@@ -12,10 +13,26 @@ _JUDGING = ("metric", "kind", "id_column")
 
 def blend(args: argparse.Namespace) -> None:
     """Blend the files of a manifest, then shift, clip, validate and write."""
-    options = given(args, *_JUDGING, "higher_is_better", "method", "sharpness", "sample")
-    blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **options)
-    report = blended.save(args.output)
-    print(blended, f"wrote {report.name}: valid, {report.rows:,} rows", sep="\n")
+    if args.metric is None and args.recipe is None:
+        args.usage_error("the following arguments are required: --metric")
+    names = "higher_is_better method sharpness public_rows public_ids truth recipe sample allow_odd_members"
+    blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **given(args, *_JUDGING, *names.split()))
+    print(blended)
+    if args.output:
+        report = blended.save(args.output)
+        print(f"wrote {report.name}: valid, {report.rows:,} rows")
+    if args.save_recipe:
+        blended.save_recipe(args.save_recipe)
+        print(f"wrote {args.save_recipe}")
+    if args.plots:
+        from kit._plotting import save_plot
+
+        has_calibration = (
+            args.truth and blended.kind in ("binary", "multi-class", "multi-label") and args.metric != "auc"
+        )
+        for name in ("weights", "correlation", *["calibration"] * bool(has_calibration)):
+            save_plot(getattr(blended, f"plot_{name}")(), path := Path(args.plots, f"blend-{name}.png"))
+            print(f"wrote {path}")
 
 
 def validate(args: argparse.Namespace) -> int:
@@ -34,7 +51,7 @@ def add_commands(commands: Commands) -> None:
     example = "blend manifest.csv --metric log-loss --shift home:draw=0.001 --clip draw=0.125:0.325 -o submission.csv"
     parser = add_command(commands, "blend", blend, example)
     parser.add_argument("manifest", metavar="MANIFEST", help="columns file and score; paths are relative to it")
-    add_judging_options(parser, metric_required=True)
+    add_judging_options(parser, metric_required=False)
     direction = parser.add_mutually_exclusive_group()
     for better in ("higher", "lower"):
         direction.add_argument(
@@ -44,12 +61,34 @@ def add_commands(commands: Commands) -> None:
             const=better == "higher",
             help="the direction of a metric that the kit does not know",
         )
-    parser.add_argument("--method", choices=["exponential"], help="how scores become weights")
+    parser.add_argument(
+        "--method",
+        choices=[
+            "leaderboard",
+            "exponential",
+            "weights",
+            "mean",
+            "geometric",
+            "rank",
+            "best",
+            "adjusted",
+            "calibrated",
+            "free",
+        ],
+        help="default: leaderboard where the metric allows, else exponential; the last four need --truth",
+    )
+    parser.add_argument("--public-rows", type=int, metavar="N", help="how many rows the public leaderboard scores")
+    parser.add_argument("--public-ids", metavar="CSV", help="which rows it scores, where that is known")
+    parser.add_argument("--truth", metavar="CSV", help="fit to these outcomes of the members or of their oof files")
+    parser.add_argument("--recipe", metavar="JSON", help="use a saved recipe")
+    parser.add_argument("--save-recipe", metavar="JSON")
+    parser.add_argument("--plots", metavar="DIR", help="draw weights, correlation and, with --truth, calibration")
+    parser.add_argument("--allow-odd-members", action="store_true", help="though inverted or on another scale")
     parser.add_argument("--sharpness", type=float, metavar="B", help="default: from the gaps between the scores")
     for flag, parse, form in (("--shift", _shift, "FROM:TO=AMOUNT"), ("--clip", _clip, "COLUMN=LOW:HIGH")):
         parser.add_argument(flag, type=parse, action="append", default=[], metavar=form, help="repeatable")
     parser.add_argument("--sample", metavar="CSV", help="sets the output's header and order")
-    parser.add_argument("-o", "--output", required=True, metavar="CSV")
+    parser.add_argument("-o", "--output", metavar="CSV", help="without it, the blend is only described")
 
     example = "validate submission.csv --sample sample_submission.csv --metric log-loss"
     parser = add_command(commands, "validate", validate, example)

@@ -12,6 +12,7 @@ from ._metrics import Metric
 
 # Three classes rounded to two decimals can sum to 1.015.
 ROW_SUM_TOLERANCE = 0.02
+_OUTCOMES = ("home", "draw", "away")
 
 
 class Kind(StrEnum):
@@ -52,6 +53,22 @@ class Judging:
     def bounds_guessed(self) -> bool:
         """Log loss wants probabilities even where it leaves open whether they are of classes or of labels."""
         return self.guessed and (self.metric is None or self.metric.reads == "labels")
+
+    def score(self, predicted: np.ndarray, true: np.ndarray, columns: list[str]) -> float:
+        """The metric of (rows, columns) numbers."""
+        metric = self.metric
+        if metric is None:
+            raise KitError("only the kit's own metrics can be computed")
+        if metric.of_classes is not None and self.kind is Kind.MULTI_CLASS:
+            order = class_order(columns)
+            return float(metric.of_classes(predicted[:, order], true[:, order]).mean())
+        return float(np.mean([metric.of_column(p, t) for p, t in zip(predicted.T, true.T, strict=True)]))
+
+
+def class_order(columns: list[str]) -> list[int]:
+    """The columns' places in their natural order, which RPS needs: as given, but with a draw in the middle."""
+    keys = [name_key(name) for name in columns]
+    return [keys.index(key) for key in _OUTCOMES] if sorted(keys) == sorted(_OUTCOMES) else list(range(len(keys)))
 
 
 def off_one(values: np.ndarray) -> np.ndarray:

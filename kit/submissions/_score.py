@@ -1,5 +1,7 @@
 """Score a submission against known outcomes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kit._messages import KitError, did_you_mean, quote, some
@@ -10,7 +12,6 @@ from ._labels import label_key, read_labels, shared_codes
 from ._metrics import METRICS, Metric, find_metric
 from ._template import Template
 
-_OUTCOME_ORDER = ["home", "draw", "away"]
 _TARGET_NAMES = ("target", "label", "outcome", "result", "y")
 
 
@@ -39,8 +40,6 @@ def score(
     table = table if rows is None else table.take(rows)
 
     names = entry.columns
-    if sorted(map(name_key, names)) == sorted(_OUTCOME_ORDER):  # RPS needs the draw in the middle
-        names.sort(key=lambda name: _OUTCOME_ORDER.index(name_key(name)))
     predicted_at = [table.require(name) for name in names]
     true_at = _find_truth(answers, id_at, names)
     judging = judge_by(known, kind, entry.numbers)
@@ -48,11 +47,11 @@ def score(
         return float(np.mean([_agreement(table, p, answers, t) for p, t in zip(predicted_at, true_at, strict=True)]))
 
     predicted = _read_numbers(table, predicted_at, known.least)
-    true = _read_truth(answers, true_at, names, known)
-    one_class_a_row = len(names) > 1 and np.allclose(true.sum(axis=1), 1)
-    if known.of_classes is not None and (one_class_a_row if judging.guessed else judging.kind is Kind.MULTI_CLASS):
-        return float(known.of_classes(predicted, true).mean())
-    return float(np.mean([known.of_column(p, t) for p, t in zip(predicted.T, true.T, strict=True)]))
+    true = read_outcomes(answers, id_at, names, known)
+    if judging.guessed:  # the truth knows better than the predictions
+        one_class_a_row = np.allclose(true.sum(axis=1), 1)
+        judging = replace(judging, kind=Kind.MULTI_CLASS if one_class_a_row else Kind.MULTI_LABEL)
+    return judging.score(predicted, true, names)
 
 
 def _find_truth(answers: Table, id_at: int, names: list[str]) -> list[int]:
@@ -74,8 +73,9 @@ def _read_numbers(table: Table, columns: list[int], least: float) -> np.ndarray:
     return values
 
 
-def _read_truth(answers: Table, columns: list[int], names: list[str], metric: Metric) -> np.ndarray:
+def read_outcomes(answers: Table, id_at: int, names: list[str], metric: Metric) -> np.ndarray:
     """(rows, names): numbers as they are, and a column of class names as zeros and ones."""
+    columns = _find_truth(answers, id_at, names)
     if len(columns) < len(names):
         labels, codes = read_labels(answers, columns[0])
         classes = {name_key(label_key(name)): place for place, name in enumerate(names)}

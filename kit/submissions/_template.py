@@ -89,6 +89,10 @@ class Template:
                 table.refuse(column, positions(ids, self.ids) < 0, f"no extra id, only those of {self.table.name}")
         return rows
 
+    def rows_of(self, ids: pa.ChunkedArray) -> np.ndarray:
+        """For each of `ids`, its row here, or -1."""
+        return positions(ids, self.ids)
+
     def find_columns(self, table: Table) -> list[int]:
         """Where `table` holds the prediction columns. Only a sample can say that its others are not wanted."""
         found = [table.require(name) for name in self.columns]

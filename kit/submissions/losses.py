@@ -5,7 +5,7 @@
 
 import numpy as np
 
-_KAGGLE_CLIP = 1e-15
+KAGGLE_CLIP = 1e-15
 
 
 def log_loss(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -14,7 +14,7 @@ def log_loss(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
     >>> log_loss(np.array([[1.0, 3.0]]), np.array([[1, 0]])).round(4)
     array([1.3863])
     """
-    return -(truth * np.log(rescale(forecast).clip(_KAGGLE_CLIP, 1 - _KAGGLE_CLIP))).sum(axis=1)
+    return -(truth * np.log(rescale(forecast).clip(KAGGLE_CLIP, 1 - KAGGLE_CLIP))).sum(axis=1)
 
 
 def rescale(forecast: np.ndarray) -> np.ndarray:

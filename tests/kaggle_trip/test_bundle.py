@@ -68,7 +68,8 @@ def test_members_are_flattened_unpacked_and_blend_the_same(write, tmp_path):
     manifest = write("file;score;note\na/submission.csv;0,61;x\nb/sub+mission.csv.gz;0,62;y\n", "manifest.csv")
     built = bundle(tmp_path / "out", owner="tester", manifest=manifest)
     assert (built.folder / "manifest.csv").read_text() == (
-        "file,score,note\nmember-01-submission.csv,0.61,x\nmember-02-sub-mission.csv,0.62,y\n"
+        "file,score,note,member\nmember-01-submission.csv,0.61,x,a/submission.csv\n"
+        "member-02-sub-mission.csv,0.62,y,b/sub+mission.csv.gz\n"
     )
     assert (built.folder / "member-02-sub-mission.csv").read_text().startswith("id,won")
     there, here = (blend(path, metric="brier").submission for path in (built.folder / "manifest.csv", manifest))

@@ -1,0 +1,159 @@
+"""A finished blend."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit._messages import KitError, count
+from kit.submissions import Judging, Kind, Report, write_submission
+from kit.tables import Table, refuse_overwrite
+
+from ._choosing import Choice
+from ._fitting import Labelled
+from ._leaderboard import Estimate
+from ._panel import Panel
+from ._recipe import Recipe
+from ._roster import PerMember, per_member
+from ._screening import correlations
+from ._weights import effective_members
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Blend:
+    """A blended submission and how it was made. Printing it shows each member's weight.
+
+    Attributes:
+        cross_validation: where a truth was given, each method's score on rows that it was not fitted to.
+    """
+
+    cross_validation: dict[str, float]
+    _choice: Choice
+    _panel: Panel
+    _judging: Judging
+    _scores: np.ndarray
+    _table: Table
+    _labelled: Labelled | None
+    _inputs: Sequence[object]
+
+    @property
+    def submission(self) -> "pd.DataFrame":
+        return self._table.to_frame()
+
+    @property
+    def recipe(self) -> Recipe:
+        """Save it, and `blend(members, recipe=...)` makes the same file from the same members."""
+        return self._choice.recipe
+
+    @property
+    def weights(self) -> "pd.DataFrame":
+        """Each member's `score`, `weight` and any `remark`."""
+        import pandas as pd
+
+        names = self._panel.names
+        remarks = [self._choice.remarks.get(name, "") for name in names]
+        columns = {"score": self._scores, "weight": self._weights, "remark": remarks}
+        return pd.DataFrame(columns, pd.Index(names, name="member"))
+
+    @property
+    def sharpness(self) -> float | None:
+        return self.recipe.sharpness
+
+    @property
+    def kind(self) -> Kind:
+        return self._judging.kind
+
+    @property
+    def effective_members(self) -> float:
+        return effective_members(np.abs(self._weights) / np.abs(self._weights).sum())
+
+    @property
+    def predicted_score(self) -> Estimate | None:
+        """The public score before any shift or clip, with its standard error; None where it cannot be told."""
+        return self._choice.predict(self._weights) if self._choice.predict else None
+
+    def predict_score(self, weights: PerMember) -> Estimate:
+        """The public score of other weights for the same members, pooled in the same way."""
+        if self._choice.predict is None:
+            raise KitError("this blend's public score cannot be predicted; blend with method='leaderboard' to see why")
+        return self._choice.predict(per_member(weights, self._panel.names, "weight"))
+
+    def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
+        """Validate the blend, then write it."""
+        refuse_overwrite(path, self._inputs)
+        metric = self._judging.metric.name if self._judging.metric else None
+        return write_submission(self._table, path, sample=self._panel.template, metric=metric, kind=self.kind)
+
+    def save_recipe(self, path: str | os.PathLike[str]) -> None:
+        refuse_overwrite(path, self._inputs)
+        self.recipe.save(path)
+
+    def plot_weights(self, *, ax: "Axes | None" = None) -> "Axes":
+        from kit._plotting import label_rows, new_axes
+
+        ax, order = new_axes(ax, title="Weights", xlabel="weight"), np.argsort(-self._weights, kind="stable")
+        ax.barh(range(len(order)), self._weights[order])
+        ax.axvline(0, color="0.3", linewidth=0.8)
+        label_rows(ax, [self._panel.names[at] for at in order])
+        return ax
+
+    def plot_correlation(self, *, ax: "Axes | None" = None) -> "Axes":
+        """How alike the members are. Those least like the rest have most to add."""
+        from kit._plotting import label_rows, new_axes
+
+        ax, between = (
+            new_axes(ax, title="Correlation between members", xlabel="member"),
+            correlations(self._panel.sketch),
+        )
+        varies = np.diag(between) > 0
+        ax.figure.colorbar(ax.imshow(np.where(np.outer(varies, varies), between, np.nan), vmax=1), ax=ax)
+        ax.grid(visible=False)
+        ax.set_xticks(range(len(between)), [str(number + 1) for number in range(len(between))])
+        label_rows(ax, [f"{name}  {number + 1}" for number, name in enumerate(self._panel.names)])
+        return ax
+
+    def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
+        """The blend beside the best member, on the rows that it was fitted to."""
+        from kit._plotting import plot_calibration
+
+        data = self._labelled
+        if data is None or self._judging.bounds != (0, 1):
+            raise KitError("a calibration plot needs probabilities, and the truth")
+        best = min(range(len(data.names)), key=lambda at: data.loss(data.values[at].T))
+        return plot_calibration(
+            {"blend": data.apply(self.recipe), data.names[best]: data.values[best].T}, data.truth.T, ax
+        )
+
+    @property
+    def _weights(self) -> np.ndarray:
+        return np.array([self.recipe.weights[name] for name in self._panel.names])
+
+    def __repr__(self) -> str:
+        recipe, weights = self.recipe, self._weights
+        sharpness = "" if recipe.sharpness is None else f"sharpness b = {recipe.sharpness:.6g}, "
+        lines = [
+            f"{count(len(weights), 'member')}, {self._judging}; method {recipe.method}, pooled by {recipe.pool}",
+            *self._choice.notes,
+            f"{sharpness}effective members = {self.effective_members:.2f}",
+            f"{'weight':>9}  {'score':>10}  member",
+        ]
+        for at in np.argsort(-weights, kind="stable"):
+            name, score = self._panel.names[at], "" if np.isnan(self._scores[at]) else f"{self._scores[at]:.8g}"
+            remark = f"  ({self._choice.remarks[name]})" if name in self._choice.remarks else ""
+            lines.append(f"{weights[at]:9.6f}  {score:>10}  {name if name.isprintable() else ascii(name)}{remark}")
+        if (predicted := self.predicted_score) is not None:
+            before = ", before the shift and clip" if recipe.shift or recipe.clip else ""
+            lines.append(f"predicted public score {predicted.score:.6g} ± {predicted.error:.2g}{before}")
+        if self.cross_validation:
+            lines += [f"cross-validated {recipe.metric}, where best is the best member alone:"]
+            lines += [f"{score:12.6g}  {method}" for method, score in self.cross_validation.items()]
+            fitted = {name: getattr(recipe, name) for name in ("offsets", "shift", "clip") if getattr(recipe, name)}
+            lines += [f"temperature {recipe.temperature:.4g}"] * (recipe.temperature != 1)
+            lines += [f"{name} {value}" for name, value in fitted.items()]
+        return "\n".join(lines)
