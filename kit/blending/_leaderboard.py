@@ -15,6 +15,7 @@ _SMALL_BOARD_CAUTION = 600  # public rows, at which the ridge is doubled
 _SHARPER = 1.5  # than the default b, which must also suit the noisy scores of the smallest boards
 _MISFIT = 1e-4  # how far the truth may lie outside all blends, as a variance on the scale of log-likelihood
 _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential one, as a standard deviation
+_DIVERSITY = 5.0  # members that differ much can honestly move further
 _IMPOSSIBLE = 4.0  # standard deviations
 _NOTHING = 1e-5  # a gain in log-likelihood for each row
 
@@ -83,7 +84,8 @@ def impossible_scores(
         unit = of.noise(losses[trusted])
         around = of.expand(weights_of(trusted))
         slope, curvature = (losses + around.slopes.mean(axis=1)) / unit, around.curvature / unit
-        covariance = curvature * (1 / board.rows + _MISFIT) + _WEIGHT_SPREAD**2 * curvature @ curvature
+        honest_moves = _WEIGHT_SPREAD**2 * np.eye(len(scores)) + _DIVERSITY * curvature
+        covariance = curvature * (1 / board.rows + _MISFIT) + curvature @ honest_moves @ curvature
         covariance += np.cov(around.slopes) / unit**2 * (1 - board.share) / board.rows
         covariance += (4 * _rounding_variance(of, scores) / unit**2 + 1e-12) * np.eye(len(scores))
         if of.sums_to_one:  # the truth's own variance adds the same to every squared error
@@ -92,7 +94,5 @@ def impossible_scores(
         surprise = np.abs(precision @ slope[trusted]) / np.sqrt(np.diag(precision))
         if surprise.max() < _IMPOSSIBLE:
             break
-        # Two near twins contradict each other equally, and the better score is the one that would be chased.
-        suspects = np.flatnonzero(trusted)[surprise > 0.98 * surprise.max()]
-        trusted[suspects[np.abs(slope[suspects]).argmax()]] = False
+        trusted[np.flatnonzero(trusted)[surprise.argmax()]] = False
     return ~trusted
