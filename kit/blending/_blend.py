@@ -7,22 +7,20 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from kit._messages import KitError, did_you_mean, quote, some, warn
+from kit._messages import KitError, did_you_mean, quote
 from kit.submissions import METRICS, Judging, Kind, Metric, Template, find_metric, first_numbers, judge_by
-from kit.tables import Source, Table, read_table
+from kit.tables import Source, Table
 
-from . import _fitting, _screening
-from ._choosing import Choice, find_board, leaderboard_choice, plain_recipe, predictor
+from . import _screening
 from ._identities import identity_pool
 from ._labelled import read_labelled
 from ._members import read_member
+from ._methods import choose_by_method, choose_by_truth, follow_recipe
 from ._panel import Panel
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
 from ._roster import Members, PerMember, Roster, list_members, per_member
 
-METHODS = ("leaderboard", "exponential", "weights", "mean", "geometric", "rank")
-_ROWS_TO_SCREEN, _ROWS_FOR_IDENTITY = 4_000, 100_000
 _ROUNDING = 1e-9
 
 
@@ -85,34 +83,30 @@ def blend(
             raise KitError("a recipe is used as it is, without a method, a sharpness or a truth")
         recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
         metric, kind = metric or recipe.metric, kind or recipe.kind
+    if truth is not None and sharpness is not None:
+        raise KitError("found both a sharpness and a truth, which would fit it; expected one of them")
     if metric is None:
         raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
     known = find_metric(metric)
     by_scores = (
         recipe is None
         and truth is None
-        and (method in ("leaderboard", "exponential") if method else roster.weights is None)
+        and (method in ("leaderboard", "exponential") if method else roster.weights is None or sharpness is not None)
     )
     losses = _losses(roster, metric, known, higher_is_better) if by_scores else np.zeros(len(roster.members))
     panel = _open(roster, int(losses.argmin()), known, kind, sample, id_column, allow_odd_members)
 
     labelled, tested = None, dict[str, float]()
     if recipe is not None:
-        if recipe.weights.keys() != set(panel.names):
-            raise KitError(f"found the members {some(panel.names)}, expected the recipe's {some(list(recipe.weights))}")
-        panel.survey(
-            panel.spaced_rows(_ROWS_TO_SCREEN), (recipe.pool, per_member(recipe.weights, panel.names, "weight"))
-        )
-        choice = Choice(recipe)
-        _screen(panel, losses)
+        choice = follow_recipe(panel, recipe)
     elif truth is not None:
         labelled = read_labelled(
             roster.out_of_fold or roster.members, truth, panel.template, panel.judging, allow_odd_members
         )
-        choice, tested = _fit(panel, labelled, method, cross_validate or method is None)
+        choice, tested = choose_by_truth(panel, labelled, method, cross_validate or method is None)
     else:
         method = method or _default_method(panel, by_scores, sharpness)
-        choice = _choose(panel, roster, losses, method, sharpness, public_rows, public_ids)
+        choice = choose_by_method(panel, roster, losses, method, sharpness, public_rows, public_ids)
 
     own = choice.recipe
     choice.recipe = replace(own, shift=[*own.shift, *shift], clip=own.clip | dict(clip or {}), metric=metric)
@@ -159,88 +153,6 @@ def _default_method(panel: Panel, by_scores: bool, sharpness: float | None) -> s
         return "weights"
     has_identity = identity_pool(panel.judging, len(panel.template.columns)) is not None
     return "leaderboard" if has_identity and sharpness is None else "exponential"
-
-
-def _screen(panel: Panel, losses: np.ndarray) -> dict[int, int]:
-    """Refuse odd members, and return the copies."""
-    copies = _screening.copies(panel.sketch, panel.sums, losses)
-    for copy, original in copies.items():
-        if losses[copy] != losses[original]:
-            warn(f"{panel.names[copy]}: is identical to {panel.names[original]}, whose worse score is taken for both")
-    if not panel.allow_odd and panel.judging.kind is not Kind.LABEL:
-        some_rows = panel.sketch[..., :: -(-panel.sketch.shape[2] // _ROWS_TO_SCREEN)]
-        _screening.refuse_odd(some_rows, panel.names, losses, panel.judging)
-    return copies
-
-
-def _remarks(panel: Panel, copies: dict[int, int]) -> dict[str, str]:
-    return {panel.names[copy]: f"identical to {panel.names[original]}" for copy, original in copies.items()}
-
-
-def _choose(
-    panel: Panel,
-    roster: Roster,
-    losses: np.ndarray,
-    method: str,
-    sharpness: float | None,
-    public_rows: int | None,
-    public_ids: "Source | None",
-) -> Choice:
-    if method not in METHODS:
-        raise KitError(f"found the method {quote(method)}, expected {', '.join(METHODS)}; others need --truth")
-    if method == "weights" and roster.weights is None:
-        raise KitError("found no weights; expected a manifest with a column 'weight', or weights= beside the members")
-    exact_pool = identity_pool(panel.judging, len(panel.template.columns))
-    if method == "leaderboard" and exact_pool is None:
-        raise KitError("--method leaderboard needs log-loss, brier, rps or mse, or one column under rmse or rmsle")
-    if method == "rank" and not panel.judging.by_order:
-        warn("mean ranks keep only the order of the predictions, which suits AUC and not this metric")
-
-    def plain(counted: np.ndarray) -> Recipe:
-        return plain_recipe(method, panel, losses, roster.weights, sharpness, counted)
-
-    counted = np.ones(len(losses), bool)
-    likely = None if method == "leaderboard" else plain(counted)
-    predicts = likely is None or (likely.pool == exact_pool and np.isfinite(roster.scores).all())
-    rows = panel.spaced_rows(_ROWS_FOR_IDENTITY if predicts else _ROWS_TO_SCREEN)
-    panel.survey(
-        rows if public_ids is None else _rows_of(public_ids, panel.template),
-        None if likely is None else (likely.pool, per_member(likely.weights, panel.names, "weight")),
-    )
-    copies = _screen(panel, losses)
-    counted[list(copies)] = False
-    board = find_board(panel.template, panel.sketch.shape[2], public_rows, public_ids is not None)
-    if likely is None:
-        choice = leaderboard_choice(panel, losses, sharpness, counted, board)
-    else:
-        predict = predictor(panel, roster.scores, board) if predicts and not isinstance(board, str) else None
-        choice = Choice(plain(counted), predict=predict)
-    if choice.predict and not isinstance(board, str) and public_rows is None and public_ids is None:
-        choice.notes.append(f"a cautious {board.rows:,} public rows are assumed; give --public-rows to gain more")
-    choice.remarks |= _remarks(panel, copies)
-    return choice
-
-
-def _rows_of(ids: Source, template: Template) -> np.ndarray:
-    table = read_table(ids, name="public ids", expected=[template.id_column])
-    rows = Template(table, table.require(template.id_column), is_sample=False).locate(template.table, subset=True)
-    return np.arange(len(template.ids)) if rows is None else np.sort(rows)
-
-
-def _fit(
-    panel: Panel, labelled: _fitting.Labelled, method: str | None, cross_validate: bool
-) -> tuple[Choice, dict[str, float]]:
-    panel.survey(panel.spaced_rows(_ROWS_FOR_IDENTITY))
-    copies = _screen(panel, np.zeros(len(panel.members)))
-    counted = [at for at in range(len(panel.members)) if at not in copies]
-    distinct = replace(labelled, values=labelled.values[counted], names=[panel.names[at] for at in counted])
-    tested = _fitting.cross_validate(distinct) if cross_validate else {}
-    if method is None:
-        higher = panel.judging.metric is not None and panel.judging.metric.higher_is_better
-        method = (max if higher else min)(tested, key=tested.__getitem__)
-    recipe = _fitting.fit_recipe(distinct, method)
-    recipe = replace(recipe, weights={name: recipe.weights.get(name, 0.0) for name in panel.names})
-    return Choice(recipe, _remarks(panel, copies)), tested
 
 
 def _finish(panel: Panel, recipe: Recipe) -> tuple[Judging, Table]:

@@ -16,6 +16,7 @@ _SHARPER = 1.5  # than the default b, which must also suit the noisy scores of t
 _MISFIT = 1e-4  # how far the truth may lie outside all blends, as a variance on the scale of log-likelihood
 _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential one, as a standard deviation
 _DIVERSITY = 5.0  # members that differ much can honestly move further
+_FLATTERY = 1.06
 _IMPOSSIBLE = 4.0  # standard deviations
 _NOTHING = 1e-5  # a gain in log-likelihood for each row
 
@@ -91,8 +92,10 @@ def impossible_scores(
         if of.sums_to_one:  # the truth's own variance adds the same to every squared error
             slope, covariance = slope - np.median(slope), covariance + 1.0
         precision = np.linalg.inv(covariance[np.ix_(trusted, trusted)])
-        surprise = np.abs(precision @ slope[trusted]) / np.sqrt(np.diag(precision))
-        if surprise.max() < _IMPOSSIBLE:
+        surprise = precision @ slope[trusted] / np.sqrt(np.diag(precision))
+        if np.abs(surprise).max() < _IMPOSSIBLE:
             break
-        trusted[np.flatnonzero(trusted)[surprise.argmax()]] = False
+        # Near twins contradict each other alike, and the score that looks too good is the one that would be chased.
+        suspicion = np.abs(surprise) * np.where(surprise < 0, _FLATTERY, 1)
+        trusted[np.flatnonzero(trusted)[suspicion.argmax()]] = False
     return ~trusted

@@ -21,6 +21,8 @@ def blend(args: argparse.Namespace) -> None:
     if args.output:
         report = blended.save(args.output)
         print(f"wrote {report.name}: valid, {report.rows:,} rows")
+    else:
+        print("no submission was written; -o writes one")
     if args.save_recipe:
         blended.save_recipe(args.save_recipe)
         print(f"wrote {args.save_recipe}")

@@ -18,12 +18,21 @@ HOME, DRAW, AWAY = range(3)
 LATEST = np.iinfo(np.int64).max  # the day of a fixture without a date
 # Without a draw in this many matches, a sport has none, or too few to forecast.
 _MATCHES_TO_RULE_OUT_DRAWS = 100
+_HANDFUL = 30
+MOST_GOALS = 15  # of both sides together, on average, in a low-scoring sport
 _OPENING_DAYS = 90
 
 
 def day_numbers(dates: np.ndarray | np.datetime64) -> np.ndarray:
     days = np.asarray(dates).astype("datetime64[D]")
     return np.where(np.isnat(days), LATEST, days.astype(np.int64))
+
+
+def _has_draws(table: pd.DataFrame) -> bool:
+    """A handful of low scores without a draw proves nothing, and ruling draws out would cost dearly."""
+    home, away = table["home_score"], table["away_score"]
+    low_scoring = 1 < (home + away).mean() <= MOST_GOALS
+    return bool((home == away).any() or (low_scoring and len(table) < _HANDFUL))
 
 
 class Pairings(NamedTuple):
@@ -77,7 +86,7 @@ class Matches:
         )
         outcome = DRAW + np.sign(table["away_score"].to_numpy() - table["home_score"].to_numpy()).astype(np.int8)
         if draws is None:
-            draws = bool((outcome[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)] == DRAW).any())
+            draws = _has_draws(table.iloc[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)])
         return cls(table, teams, pairings, outcome, draws, leagues)
 
     def with_covariates(self, names: Sequence[str]) -> Self:

@@ -133,6 +133,16 @@ def test_a_sport_without_draws_is_recognised(make, league):
     assert model.predict_match("Team 01", "Team 02").index.tolist() == ["home", "away"]
 
 
+def test_a_few_matches_without_a_draw_do_not_rule_draws_out(make, league):
+    model = make().fit(league[league["home_score"] != league["away_score"]][:12])
+    assert model.predict_match("Team 01", "Team 02")["draw"] > 0.03
+
+
+def test_where_no_match_had_a_home_side_the_first_listed_gains_nothing(make, league):
+    model = make().fit(league.assign(neutral=True))
+    assert_allclose(model.predict_match("Team 01", "Team 02"), model.predict_match("Team 02", "Team 01")[::-1])
+
+
 def test_one_lopsided_match_gives_finite_forecasts(make, league):
     model = make(draws=True).fit(league[:1].assign(home_score=31, away_score=0))
     forecast = chances(model, league[:1].assign(date="2030-01-01"))

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kit.models._matches import Matches
+from kit.models._matches import MOST_GOALS, Matches
 
-_MOST_GOALS = 15  # both sides together, on average
 _POISSON_DISPERSION = (0.6, 1.9)  # variance over mean of the total; sets vary less, and runs more
 _MIXED_UNITS = 6  # large totals over the median one
 _MATCHES_TO_JUDGE = 100
@@ -68,7 +67,7 @@ def _mixes_units(total: np.ndarray) -> bool:
 
 def _like_goals(scores: np.ndarray) -> bool:
     total = scores.sum(axis=1)
-    if (scores % 1).any() or total.mean() > _MOST_GOALS:
+    if (scores % 1).any() or total.mean() > MOST_GOALS:
         return False
     usual = np.minimum(total, np.quantile(total, 0.99))  # one 31-0 says nothing about a sport
     low, high = _POISSON_DISPERSION

@@ -65,6 +65,9 @@ class Reader:
         elif form.scoring is Scoring.WINS:
             self.counts = np.column_stack([1 - matches.outcome / 2, matches.outcome / 2])[None]
 
+        # Until some match has had a home side, as none has in tennis, the side that is listed first gains nothing.
+        self.first_hosted = matches.pairings.day[~matches.pairings.neutral].min(initial=LATEST)
+
         # Who each slot of the tape belongs to, and when it was written.
         sides, day, league = matches.pairings.sides.ravel(), matches.pairings.day, matches.pairings.league
         by_team = np.argsort(sides, kind="stable")
@@ -99,7 +102,7 @@ class Reader:
         covariates = np.column_stack([rest[:, 0] - rest[:, 1], pairings.covariates / self.covariate_unit])
         return Setting(
             _pad_side(side, size),
-            pad(1.0 - pairings.neutral, size),
+            pad(1.0 * (~pairings.neutral & (day > self.first_hosted)), size),
             _pad_each(home_rates, size),
             pad(covariates, size),
             pad(total_rate, size, 1),
