@@ -36,7 +36,7 @@ def simulate_league(teams: int = 20, seasons: int = 10, *, seed: int = 0) -> pd.
     weeks, home, away, home_score, away_score = np.hstack(rounds)
     return pd.DataFrame(
         {
-            "date": np.datetime64("2012-08-11") + 7 * weeks,
+            "date": np.datetime64("2012-08-11") + weeks * np.timedelta64(7, "D"),
             "home_team": names[home],
             "away_team": names[away],
             "home_score": home_score,

@@ -52,7 +52,7 @@ def scale(folder: Path, matches: int = 2_000_000, players: int = 100_000) -> Non
     edge = skill[white] - skill[black] + 0.15 + random.logistic(size=matches)
     points = (edge > -0.3) / 2 + (edge > 0.3) / 2
     names = pd.Index([f"player {number}" for number in range(players)])
-    dates = np.datetime64("2015-01-01") + np.sort(random.integers(3650, size=matches))
+    dates = np.datetime64("2015-01-01") + np.sort(random.integers(3650, size=matches)).astype("timedelta64[D]")
     columns = {"home_team": names[white], "away_team": names[black], "home_score": points, "away_score": 1 - points}
     write_table(pd.DataFrame({"date": dates, **columns}), folder / "large.csv")
     ours = run(kit_command("fit", folder / "large.csv", "--model", "elo", "-o", folder / "large.kit"))

@@ -29,7 +29,7 @@ class Contest:
             truth = 1 * (drive + random.logistic(size=drive.shape) > 0)[:, : len(columns)]
         frames = [pd.DataFrame(values, columns=columns).reset_index(names="id") for values in (*predictions, truth)]
         self.kind, self.truth, self.members = kind, frames.pop(), dict(zip("abcdef", frames, strict=True))
-        self.public, self.private = self.truth[: rows // 2], self.truth[rows // 2 :]
+        self.public, self.private = self.truth[: rows // 2].copy(), self.truth[rows // 2 :]
 
     def scores(self, metric, truth=None, digits=5):
         truth = self.public if truth is None else truth

@@ -47,7 +47,7 @@ def test_calibration_finds_what_a_logistic_regression_does(contest):
     recipe = blend(
         [game.truth.assign(y=1 / (1 + np.exp(-odds)))], truth=game.truth, metric="log-loss", method="calibrated"
     ).recipe
-    regression = LogisticRegression(C=1e6).fit(odds.to_frame(), game.truth["y"])
+    regression = LogisticRegression().fit(odds.to_frame(), game.truth["y"])
     assert (1 / recipe.temperature, recipe.offsets["y"]) == pytest.approx(
         (regression.coef_[0, 0], regression.intercept_[0]), abs=0.01
     )

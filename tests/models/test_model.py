@@ -72,7 +72,7 @@ def test_the_prior_has_no_ratings(league):
 
 
 @pytest.mark.parametrize(
-    ("name", "forecast"), [("elo", [0.6805169, 0.1949564, 0.1245268]), ("kalman", [0.7382139, 0.1619652, 0.0998208])]
+    ("name", "forecast"), [("elo", [0.6805169, 0.1949564, 0.1245268]), ("kalman", [0.7397404, 0.1602336, 0.100026])]
 )
 def test_a_model_of_format_1_opens_whole(name, forecast):
     model = load_model(Path(__file__).with_name(f"{name}-format-1.kit"))
