@@ -86,11 +86,9 @@ def leaderboard_choice(
 ) -> Choice:
     """The best weights that the scores support; exponential ones where they support no more."""
 
-    def exponential(among: np.ndarray) -> Recipe:
-        return plain_recipe("exponential", panel, scores, None, sharpness, among)
-
-    def fall_back(reason: str, among: np.ndarray = counted) -> Choice:
-        return Choice(exponential(among), notes=[f"exponential weights, since {reason}"])
+    def fall_back(reason: str) -> Choice:
+        recipe = plain_recipe("exponential", panel, scores, None, sharpness, counted)
+        return Choice(recipe, notes=[f"exponential weights, since {reason}"])
 
     if isinstance(board, str):
         return fall_back(board)

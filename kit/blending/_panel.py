@@ -45,13 +45,15 @@ class Panel:
             return
         kept = len(np.arange(len(self.template.ids))[rows])
         self.sketch = np.empty((len(self.members), len(self.template.columns), kept))
-        self.sums, least, most = np.empty((3, len(self.members)))
+        self.sums, least, most = np.zeros((3, len(self.members)))
+        needs_range = likely is None or likely[1].min() < 0  # only free or negative weights ask for it
         self._whole = isinstance(rows, slice) and kept == len(self.template.ids)
 
         def noting() -> Iterator[np.ndarray]:
             for at, values in enumerate(self._read(quiet=False)):
                 self.sketch[at], self.sums[at] = values[rows].T, values.sum()
-                least[at], most[at] = values.min(), values.max()
+                if needs_range:
+                    least[at], most[at] = values.min(), values.max()
                 yield values
 
         if likely is None:

@@ -9,7 +9,7 @@ from jax import lax
 from jax.experimental import xla_metadata
 from jaxlib import version
 
-# There, a small slice written in a loop rewrites its whole array (github.com/jax-ml/jax/issues/40101).
+# There, a small slice written in a loop rewrites its whole array.
 _SLICE_WRITES_ARE_QUADRATIC = version.__version__ == "0.11.1"
 # How XLA marks the loops that it finds small enough to compile whole.
 _ONE_KERNEL = {"xla_cpu_small_call": "true", "inlineable": "false"}

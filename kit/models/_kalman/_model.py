@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from kit._messages import KitError
 from kit.models import kalman
@@ -111,7 +110,7 @@ class Kalman(Model):
         said, rows = jax.tree.map(np.asarray, said), slice(len(pairings.day))
         columns = dict(zip(OUTCOMES, said.chances, strict=True))
         if form.scoring is Scoring.GOALS:
-            share = expit(said.score_edge)
+            share = (1 + np.tanh(said.score_edge / 2)) / 2
             columns |= {"expected_home_score": said.total * share, "expected_away_score": said.total * (1 - share)}
             columns["expected_margin"] = said.total * (2 * share - 1)
         elif form.scoring is Scoring.MARGIN:
