@@ -16,6 +16,8 @@ from scipy.special import expit, logit
 path, start, _, output = sys.argv[1:]
 results = pl.read_csv(path).with_columns(result=((pl.col("home_score") - pl.col("away_score")).sign() + 1) / 2)
 dataset = MatchupDataset(results, ["home_team", "away_team"], "result", "date", rating_period="1D", verbose=False)
+# Its own table of pairs comes from a join that does not always keep the order of the rows.
+dataset.matchups = np.vectorize(dataset.competitor_to_idx.get)(results.select("home_team", "away_team").to_numpy())
 edge = logit(Glicko(dataset.competitors, c=3.0).fit_dataset(dataset, return_pre_match_probs=True))
 outcome, past = (2 - 2 * results["result"].to_numpy()).astype(int), (results["date"] < start).to_numpy()
 
