@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote, some, warn
-from kit.tables import Source, is_path, read_table
+from kit.tables import TABLE_SUFFIXES, Source, is_path, read_table
 
 from ._layouts import known_names
 from ._rows import ODDS, SHOTS, Rows, read_rows
@@ -21,7 +21,6 @@ ResultsSource: TypeAlias = "Source | Iterable[Source] | Results"
 
 _CORE = ["date", "home_team", "away_team", "home_score", "away_score"]
 _COLUMNS = [*_CORE, "neutral", "league", *SHOTS, *ODDS, "match_id"]
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +116,7 @@ def _expand(source: Any) -> list[Source]:
     path = Path(source).expanduser()
     if path.is_dir():
         visible = (file for file in path.rglob("*") if not any(p[0] == "." for p in file.relative_to(path).parts))
-        files = sorted(file for file in visible if file.suffix.lower() in _TABLE_SUFFIXES and file.is_file())
+        files = sorted(file for file in visible if file.suffix.lower() in TABLE_SUFFIXES and file.is_file())
         if not files:
             raise KitError(f"{source}: is a folder without tables; expected CSV, Parquet or xlsx files in it")
         return list(files)

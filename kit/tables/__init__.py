@@ -8,12 +8,13 @@ from ._dates import parse_date, read_dates
 from ._files import atomic_write, content_hash, read_bytes, refuse_overwrite
 from ._json import read_json, write_json
 from ._numbers import MISSING, parse_numbers, read_numbers
-from ._read import Source, is_path, read_table
+from ._read import TABLE_SUFFIXES, Source, is_path, read_table
 from ._table import Dialect, Table, name_key
 from ._write import write_table
 
 __all__ = [
     "MISSING",
+    "TABLE_SUFFIXES",
     "Dialect",
     "Source",
     "Table",

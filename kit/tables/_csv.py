@@ -146,10 +146,10 @@ def _split_regular(data: pa.Buffer, head: _Head, types: dict[int, pa.DataType]) 
     if head.spaced_quotes:
         return None
     names = [str(i) for i in range(len(head.records[head.header_at]))]
-    # With no text standing for null, a cell that is no number fails the parse and is then reported as written.
+    # Only an empty cell stands for null, so other text that is no number fails the parse and is then reported as written.
     wanted = {names[at]: column_type for at, column_type in types.items()}
     conversion = pyarrow.csv.ConvertOptions(
-        column_types=wanted, include_columns=wanted, null_values=[], check_utf8=False
+        column_types=wanted, include_columns=wanted, null_values=[""], check_utf8=False
     )
     try:
         table = pyarrow.csv.read_csv(
@@ -196,9 +196,12 @@ def _split_irregular(
 def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        if not blank.any() or column.type != pa.string():
-            return np.zeros_like(blank)
-        blank &= (to_numpy(pc.binary_length(column)) == 0) | to_numpy(pc.ascii_is_space(column))
+        if column.type == pa.string():
+            blank &= (to_numpy(pc.binary_length(column)) == 0) | to_numpy(pc.ascii_is_space(column))
+        else:
+            blank &= to_numpy(column.is_null())
+        if not blank.any():
+            break
     return blank
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Table"
+TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}  # to find tables in a folder
 
 
 def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
