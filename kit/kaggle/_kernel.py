@@ -80,6 +80,10 @@ class Kernel:
         return self.settings.get("output", "submission.csv")
 
     @property
+    def writes_submission(self) -> bool:
+        return self.settings.get("submission", True)
+
+    @property
     def outputs(self) -> Path:
         return self.folder / "output"
 
@@ -102,10 +106,12 @@ class Kernel:
             download = _DOWNLOADS[key].format(source, self.local.input / name.split("/")[-1])
             raise KitError(f"{error}: `{download}`") from error
 
-    def find_sample(self, given: str | os.PathLike[str] | None = None) -> Path:
+    def find_sample(self, given: str | os.PathLike[str] | None = None) -> Path | None:
         """Among the kernel's own files, or else in its competitions, or else in its datasets."""
         if given is not None:
             return Path(given).expanduser()
+        if not self.writes_submission:
+            return None
         pattern = self.settings.get("sample", "sample*submission*")
         found = [path for path in self.files if matches_end(path, pattern)]
         for key in ("competition_sources", "dataset_sources"):
@@ -118,7 +124,15 @@ class Kernel:
             )
         return only(found, pattern)
 
-    def validate(self, output: Path, sample: Path | Template) -> Report:
+    def read_sample(self, sample: Path | None) -> Template | None:
+        return Template.read(sample, self.settings.get("id_column")) if sample else None
+
+    def validate(self, output: Path, sample: str | Template | None) -> Report | Path:
+        """The validator's report or, for an output that is no submission, its path."""
+        if sample is None:
+            if not output.stat().st_size:
+                raise KitError(f"{output}: is empty; expected what the notebook made")
+            return output
         options = {key: self.settings.get(key) for key in ("metric", "kind", "id_column")}
         return validate(output, sample, **options).require()
 

@@ -20,7 +20,8 @@ SOURCES = {
 _FLAGS = {"is_private": True, "enable_internet": False, "enable_gpu": False, "enable_tpu": False}
 _TEXTS = ("id", "title", "code_file", "language", "kernel_type", "machine_shape", "docker_image")
 _KEYS = {*_TEXTS, *_FLAGS, *SOURCES, "docker_image_pinning_type", "keywords", "kit"}
-_KIT_KEYS = {"manifest": str, "files": list, "sample": str, "output": str, "metric": str, "kind": str, "id_column": str}
+_KIT_TEXTS = ("manifest", "sample", "output", "metric", "kind", "id_column")
+_KIT_KEYS: dict[str, type] = dict.fromkeys(_KIT_TEXTS, str) | {"files": list, "submission": bool}
 _SHAPES = {
     "gpu": ["NvidiaTeslaT4", "NvidiaL4", "NvidiaL4X1", "NvidiaTeslaA100", "NvidiaH100", "NvidiaRtxPro6000"],
     "tpu": ["TpuV5E8", "TpuV6E8"],
@@ -58,7 +59,9 @@ def read_metadata(path: Path, accelerator: str | None) -> dict[str, Any]:
         refuse("kit", "an object")
     for key, value in settings.items():
         if not isinstance(value, _KIT_KEYS.get(key, ())):
-            refuse(key, f"one of {', '.join(_KIT_KEYS)} under kit: files a list, the others text", settings)
+            refuse(key, f"under kit: files (a list), submission (true or false), or {', '.join(_KIT_TEXTS)}", settings)
+    if settings.get("submission") is False and "output" not in settings:
+        refuse("output", "under kit, the name of the file that the notebook writes in place of a submission", settings)
     _check_names(metadata, path)
     return _with_accelerator(metadata, accelerator, path)
 

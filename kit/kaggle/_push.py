@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kit._messages import KitError, some, warn
 from kit._runtime import MISSING_ACCELERATOR
-from kit.submissions import Report, Template
+from kit.submissions import Report
 from kit.tables import content_hash, read_json
 
 from . import _metadata
@@ -37,7 +37,7 @@ def push(
     force: bool = False,
     time_limit: float = 3600,
     client: Client | None = None,
-) -> Report | None:
+) -> Report | Path | None:
     """Upload what changed, run the kernel on Kaggle, and fetch and validate its output.
 
     The notebook refuses any other stamp than those just uploaded, so a run that completes used this code.
@@ -51,15 +51,16 @@ def push(
     """
     client = client or Client()
     read = Kernel.read(kernel, owner or client.owner(), accelerator, input)
-    sample_path = read.find_sample(sample).resolve()
-    Template.read(sample_path, read.settings.get("id_column"))  # a bad sample should not wait for the run to show
+    found = read.find_sample(sample)
+    sample_path = str(found.resolve()) if found else None
+    read.read_sample(found)  # a bad sample should not wait for the run to show
     with tempfile.TemporaryDirectory(prefix="kit-") as scratch:
         staged = read.stage(Path(scratch))
         stamps = {each.dataset: each.stamp for each in staged.bundles}
         if dry_run:
             print(*(f"would upload {name}, unless it serves stamp {stamp}" for name, stamp in stamps.items()), sep="\n")
             print(f"would push {read.ref} with {json.dumps(read_json(staged.folder / _metadata.FILE), indent=2)}")
-            print(f"would validate {read.output_name} against {sample_path}")
+            print(f"would validate {read.output_name} against {sample_path}" if found else "would validate nothing")
             return None
 
         pulled = _pull(client, read.ref, Path(scratch, "before"))
@@ -72,14 +73,14 @@ def push(
         (_keep_edits if force else _refuse_edits)(read, pulled)
 
         answer = client.call("kernels", "push", "-p", staged.folder, expect=r"version (\d+) successfully pushed")
-        pushed = Pushed(read.ref, int(answer[1]), stamps, str(sample_path))
+        pushed = Pushed(read.ref, int(answer[1]), stamps, sample_path)
         _refuse_dropped_sources(client, read, pushed, answer.string, Path(scratch, "after"))
     pushed.write(read.folder)
     print(f"{read.ref}: version {pushed.version} pushed, on a {read.accelerator.upper()}")
     return fetch(kernel, time_limit=time_limit, client=client)
 
 
-def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: Client | None = None) -> Report:
+def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: Client | None = None) -> Report | Path:
     """Follow the last pushed run to its end, then download and validate its output."""
     client, folder = client or Client(), Path(kernel).expanduser()
     pushed = Pushed.read(folder)
@@ -113,7 +114,7 @@ def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: C
         raise KitError(f"{pushed.run} completed, but its output has no {read.output_name}{tail}")
     if missing := re.search(f"a .PU {MISSING_ACCELERATOR}.*", "\n".join(log)):
         warn(f"{pushed.run}: {missing[0]}")
-    report = read.validate(outputs / read.output_name, Path(pushed.sample))
+    report = read.validate(outputs / read.output_name, pushed.sample)
     replace(pushed, valid_output=content_hash(outputs / read.output_name)).write(folder)
     return report
 

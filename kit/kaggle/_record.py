@@ -15,7 +15,7 @@ class Pushed:
     kernel: str  # owner/slug
     version: int
     stamps: dict[str, str]  # by dataset
-    sample: str
+    sample: str | None  # None where the output is no submission
     valid_output: str | None = None  # its SHA-256
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kit._messages import KitError, quote, some
 from kit._runtime import files_under
-from kit.submissions import Report, Template
+from kit.submissions import Report
 from kit.tables import atomic_write
 
 from ._bundle import flat_name
@@ -35,10 +35,11 @@ def rehearse(
     python: str | None = None,
     owner: str | None = None,
     time_limit: float = 3600,
-) -> Report:
+) -> Report | Path:
     """Run the notebook against a read-only input tree, with the kit from its bundle, and validate its output.
 
     The output and the executed notebook go to `output/rehearsal` in the kernel's folder, or `output/rerun`.
+    A kernel that writes no submission gives its output's path in place of a report.
 
     Args:
         input: holds a folder for each attached source, named by its slug.
@@ -56,13 +57,15 @@ def rehearse(
         root = Path(scratch, "kaggle")
         staged = read.stage(Path(scratch))
         mounted = _mount(read, staged, root / "input", layout)
-        sample_path = mounted.get(local_sample.resolve(), local_sample)
+        sample_path = local_sample and mounted.get(local_sample.resolve(), local_sample)
         if rerun:
-            if local_sample.resolve() not in mounted:
+            if sample_path is None:
+                raise KitError(f"{kernel}: writes no submission, so it has no scoring run to imitate")
+            if sample_path not in mounted.values():
                 raise KitError(f"{local_sample}: is not among the kernel's inputs, so a rerun cannot replace it")
             members = sample_path.parent.glob("member-*")
             swap_in_hidden_test(sample_path, read.settings.get("id_column"), keep=list(members))
-        template = Template.read(sample_path, read.settings.get("id_column"))
+        template = read.read_sample(sample_path)
         for name in ("working", "temp"):
             (root / name).mkdir()
 

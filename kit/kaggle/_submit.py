@@ -60,6 +60,8 @@ def submit(
     if entry.is_dir():
         pushed = Pushed.read(entry)
         kernel = Kernel.read(entry, pushed.owner)
+        if not kernel.writes_submission:
+            raise KitError(f"{entry}: writes no submission, as its metadata says")
         entry, sample = _validated_output(client, kernel, pushed), sample or pushed.sample
         options = {name: value or kernel.settings.get(name) for name, value in options.items()}
         source = ["-f", kernel.output_name, "-k", pushed.kernel, "-v", pushed.version]

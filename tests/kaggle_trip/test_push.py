@@ -251,3 +251,11 @@ def test_bad_metadata_is_found_before_anything_is_sent(make_kernel, metadata, me
 def test_a_notebook_over_the_size_limit(make_kernel):
     with pytest.raises(KitError, match="under 1,000,000"):
         push(make_kernel("#" * 10**6), owner="tester", dry_run=True)
+
+
+def test_an_output_that_is_no_submission_is_fetched_and_never_submitted(published, make_kernel, client):
+    published.run = lambda request: {"statuses": ["COMPLETE"], "files": {"notes.txt": b"done"}}
+    kernel = make_kernel(competition_sources=[], kit={"submission": False, "output": "notes.txt"})
+    assert push(kernel, client=client).read_text() == "done"
+    with pytest.raises(KitError, match="writes no submission"):
+        submit("mine", "cup", client=client)

@@ -84,3 +84,13 @@ def test_the_manuals_code_competition_survives_a_rerun(make_kernel, write, leagu
     _, *blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/kaggle.md").read_text(), re.DOTALL)
     kernel = make_kernel(*(block.replace("my-competition", "cup") for block in blocks), kit={"files": ["weights.csv"]})
     assert rehearse(kernel, rerun=True).rows == 4
+
+
+def test_a_kernel_that_writes_no_submission_needs_only_its_output(make_kernel):
+    settings = {"competition_sources": [], "kit": {"submission": False, "output": "notes.txt"}}
+    kernel = make_kernel("open('notes.txt', 'w').write('done')", **settings)
+    assert rehearse(kernel).read_text() == "done"
+    with pytest.raises(KitError, match="no scoring run"):
+        rehearse(kernel, rerun=True)
+    with pytest.raises(KitError, match="output: found nothing, expected under kit, the name of the file"):
+        rehearse(make_kernel(kit={"submission": False}))
