@@ -1,0 +1,190 @@
+"""Careers: one league for each season of each player, and what followed it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, count, did_you_mean, quote, some, warn
+from kit.tables import Source, Table, name_key, read_table
+
+from ._cells import season_start
+from ._display import Displayed, Section, as_list
+from ._stints import COLUMNS, Stints, find_tournaments, read_stints, season_key
+
+GAP, EXIT = "(gap year)", "(exit)"
+RUNNING = -1
+MOST_LEAGUES = 3_000
+_STRAY_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Careers(Displayed):
+    """Players' seasons, in the order of player and age, with gap years filled in.
+
+    Attributes:
+        leagues: the main leagues, the most played first. `state` counts on from them: the gap year, then the exit.
+        tournaments: the competitions that were not taken for leagues.
+        last_season: the year in which the data's last season starts.
+        notes: what was set aside or doubted.
+        next_state: `RUNNING` where the data does not say.
+        row: the position in `source` that the season's other columns come from.
+    """
+
+    leagues: list[str]
+    players: list[str]
+    tournaments: list[str]
+    last_season: int
+    notes: list[str]
+    source: Table
+    player: np.ndarray
+    season: np.ndarray
+    age: np.ndarray
+    state: np.ndarray
+    next_state: np.ndarray
+    row: np.ndarray
+
+    @property
+    def states(self) -> list[str]:
+        return [*self.leagues, GAP]
+
+    @property
+    def seasons(self) -> pd.DataFrame:
+        """`player`, `season`, `age`, `league` and `next_league`, which is missing where the career still runs."""
+        names = np.array([*self.states, EXIT, None], object)
+        columns = {"player": np.array(self.players, object)[self.player], "season": self.season, "age": self.age}
+        return pd.DataFrame(columns | {"league": names[self.state], "next_league": names[self.next_state]})
+
+    @cached_property
+    def career_end(self) -> np.ndarray:
+        """For each season, the position of its player's last."""
+        return (np.cumsum(np.bincount(self.player)) - 1)[self.player]
+
+    def _sections(self) -> list[Section]:
+        exits = int((self.next_state == len(self.states)).sum())
+        running, gaps = int((self.next_state == RUNNING).sum()), int((self.state == len(self.leagues)).sum())
+        lines: list[Section] = [
+            f"{self.source.name}: {count(exits + running, 'player')} in {count(len(self.leagues), 'league')}, "
+            f"{self.season.min()} to {self.last_season}, aged {self.age.min()} to {self.age.max()}",
+            f"{count(len(self.state) - gaps, 'season')}, {count(gaps, 'gap year')}, {count(exits, 'exit')}, "
+            f"{count(running, 'career')} still running",
+        ]
+        return lines + [f"not leagues: {some(self.tournaments, most=8)}"] * bool(self.tournaments) + [*self.notes]
+
+
+def read_careers(
+    source: Source,
+    *,
+    tournaments: str | Collection[str] = (),
+    leagues: str | Collection[str] = (),
+    last_season: int | str | None = None,
+) -> Careers:
+    """Read player seasons: `player`, `season`, `league`, and `age` or a year or date of birth; optionally `games`.
+
+    Args:
+        tournaments: competitions that are no leagues, beside those that are known by name.
+        leagues: competitions that are leagues, whatever their names suggest.
+        last_season: the last season that the data covers in full. Later rows are left out.
+
+    >>> rows = {"player": "Ann", "season": [199900, 200102, 200102], "league": ["A", "A", "B"], "games": [9, 2, 30]}
+    >>> read_careers(pd.DataFrame(rows).assign(birth_year=1980)).seasons[["age", "league"]].to_numpy().tolist()
+    [[19, 'A'], [20, '(gap year)'], [21, 'B']]
+    """
+    table = read_table(source, expected=[name for names in COLUMNS.values() for name in names])
+    notes: list[str] = []
+    stints, players, names = read_stints(table, notes)
+    keys = {name_key(name) for name in names}
+    for name in as_list(tournaments):
+        if name_key(name) not in keys:
+            raise KitError(f"{table.name}: has no competition {quote(name)}{did_you_mean(name, names)}")
+
+    end = _last_season(stints, last_season, notes)
+    stints = stints[stints.season <= end]
+    active = np.zeros(len(players), bool)  # a tournament shows that a career runs, too
+    active[stints.player[stints.season == end]] = True
+    is_tournament = find_tournaments(stints, names, as_list(tournaments), as_list(leagues))
+    stints = stints[~is_tournament[stints.league]]
+    if not len(stints):
+        raise KitError(f"{table.name}: has no season in a league up to {end}; expected at least one")
+
+    main = _main_stints(stints, names, notes)
+    order = _by_frequency(main.league, names)[: len(np.unique(main.league))]
+    if len(order) > MOST_LEAGUES:
+        raise KitError(f"{table.name}: has {len(order):,} leagues, past the limit of {MOST_LEAGUES:,}; are they teams?")
+    state_of = np.zeros(len(names), np.int32)
+    state_of[order] = np.arange(len(order))
+    seasons, is_gap = _with_gap_years(main)
+    state = np.where(is_gap, len(order), state_of[seasons.league])
+    is_last = np.diff(seasons.player, append=-1) != 0
+    next_state = np.where(is_last, np.where(active[seasons.player], RUNNING, len(order) + 1), np.roll(state, -1))
+
+    for note in notes:
+        warn(f"{table.name}: {note}")
+    return Careers(
+        leagues=[names[league] for league in order],
+        players=players,
+        tournaments=[name for name, aside in zip(names, is_tournament, strict=True) if aside],
+        last_season=end,
+        notes=notes,
+        source=table,
+        player=seasons.player,
+        season=seasons.season,
+        age=seasons.age,
+        state=state,
+        next_state=next_state,
+        row=seasons.row,
+    )
+
+
+def _last_season(stints: Stints, given: int | str | None, notes: list[str]) -> int:
+    """Where the data ends. A few rows after that would make exits of all the careers that still run."""
+    if given is not None:
+        if (year := season_start(str(given).strip())) is None:
+            raise KitError(f"last season: found {quote(given)}, expected one such as 2018 or 2018-19")
+        return year
+    rows = np.bincount(stints.season)
+    full = int(np.flatnonzero(2 * rows >= rows.max())[-1])
+    if not 0 < (later := int(rows[full + 1 :].sum())) < _STRAY_SHARE * rows[full]:
+        return len(rows) - 1
+    notes.append(
+        f"set aside {count(later, 'row')} after the season of {full}, too few for a whole season; "
+        f"--last-season {len(rows) - 1} (last_season= in Python) keeps them"
+    )
+    return full
+
+
+def _by_frequency(league: np.ndarray, names: list[str]) -> np.ndarray:
+    """The leagues, the most common first. Names break ties, so that the order of the rows never does."""
+    return np.lexsort((np.array([name_key(name) for name in names]), -np.bincount(league, minlength=len(names))))
+
+
+def _main_stints(stints: Stints, names: list[str], notes: list[str]) -> Stints:
+    """For each season of each player, the longest stint in the league of most games."""
+    stints = stints[np.argsort(season_key(stints), kind="stable")]
+    key = season_key(stints)
+    is_main = (np.diff(key, prepend=-1) != 0) & (np.diff(key, append=-1) != 0)  # the only row of its season
+    several = np.flatnonzero(~is_main)
+    columns = {name: getattr(stints, name)[several] for name in ("league", "games", "team")}
+    shared = pd.DataFrame(columns | {"key": key[several]}, several).drop_duplicates()
+    season, league, games = shared["key"].to_numpy(), shared["league"].to_numpy(), shared["games"].fillna(0).to_numpy()
+
+    unrepeated = np.concatenate([stints.league[is_main], league])
+    rarity = np.argsort(_by_frequency(unrepeated, names))[league]
+    pair = pd.factorize(season * len(names) + league)[0]
+    ranked = np.lexsort((-games, rarity, -np.bincount(pair, games)[pair], season))
+    winners = ranked[np.diff(season[ranked], prepend=-1) != 0]
+    is_main[shared.index[winners]] = True
+    if np.isnan(stints.games).all() and len(winners) < pair.max(initial=-1) + 1:
+        notes.append("has no games played, so of several leagues in a season the most common one is taken as the main")
+    return stints[is_main]
+
+
+def _with_gap_years(main: Stints) -> tuple[Stints, np.ndarray]:
+    """Each season, repeated for the missing ones before its player's next, and which of them are those."""
+    lengths = np.where(np.diff(main.player, append=-1) == 0, np.diff(main.age, append=0), 1)
+    source = np.repeat(np.arange(len(main)), lengths)
+    later = (np.arange(len(source)) - (np.cumsum(lengths) - lengths)[source]).astype(np.int32)
+    filled = main[source]
+    return replace(filled, season=filled.season + later, age=filled.age + later), later > 0

@@ -1,0 +1,71 @@
+"""Names, seasons and years of birth from a table's cells."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kit.tables import MISSING, Table, name_key, read_dates, to_numpy
+
+BLANK = {*MISSING, "-", "?", "\N{EN DASH}", "\N{EM DASH}"}
+_YEAR = r"(?:1[89]|2[01])\d\d"
+_DASH = r" ?[-/_\u2010-\u2015\u2212] ?"
+_SPAN = re.compile(rf"({_YEAR})(?:{_DASH})?({_YEAR}|\d\d)(?:\.0)?|'?(\d\d){_DASH}'?(\d\d)")
+_SINGLE = re.compile(rf"({_YEAR}|[1-9]?\d)(?:\.0)?")
+_SPAN_AS_DATE = re.compile(rf"({_YEAR})-(\d\d)-01(?: 00:00:00[.0]*)?")  # what a spreadsheet makes of 2001-02
+_BIRTH_YEAR = re.compile(rf"(?<!\d)({_YEAR})(?:[01]\d[0-3]\d)?(?!\d)")
+_FIRST_SHORT_YEAR = 1950
+
+
+def read_names(table: Table, column: int, key: Callable[[str], str] = name_key) -> tuple[list[str], np.ndarray]:
+    """Each name in its most common spelling, and each row's place among them: -1 for an empty cell."""
+    # Two stray quotes would otherwise turn the rows between them into one name.
+    table.refuse(column, to_numpy(pc.match_substring_regex(table.text(column), "[\r\n]")), "a name on one line")
+    spellings, codes = table.distinct(column)
+    names: list[str] = []
+    places = {"": -1}
+    place_of = np.empty(len(spellings), np.int32)
+    for at in np.argsort(-np.bincount(codes, minlength=len(spellings)), kind="stable").tolist():
+        name = spellings[at]
+        place_of[at] = place = places.setdefault(key(name), len(names))
+        if place == len(names):
+            names.append(name)
+    return names, place_of[codes]
+
+
+def read_seasons(table: Table, column: int, played: np.ndarray) -> np.ndarray:
+    """The year in which each season starts, NaN where the cell is blank. Only `played` rows must name one."""
+    texts, codes = table.distinct(column)
+    years = np.array([season_start(text) for text in texts], float)[codes]
+    blank = np.array([text.casefold() in BLANK for text in texts], bool)[codes]
+    table.refuse(column, np.isnan(years) & ~blank & played, "a season such as 1993, 199394, 1993-94 or 1993-1994")
+    return years
+
+
+def season_start(text: str) -> int | None:
+    """
+    >>> [season_start(text) for text in ("199394", "199900", "1993-94", "1993-1994", "93/94", "1993", "1993-96")]
+    [1993, 1999, 1993, 1993, 1993, 1993, None]
+    """
+    if single := _SINGLE.fullmatch(text):
+        return int(single[1])
+    if not (span := _SPAN.fullmatch(text) or _SPAN_AS_DATE.fullmatch(text)):
+        return None
+    start, end = (int(year) for year in span.groups() if year)
+    if start < 100:
+        start = _FIRST_SHORT_YEAR + (start - _FIRST_SHORT_YEAR) % 100
+    return start if end in (start + 1, (start + 1) % 100) else None
+
+
+def read_birth_years(table: Table, column: int) -> np.ndarray:
+    """From years or dates, NaN where the cell is blank. Where a year has four digits, day and month do not matter."""
+    texts, codes = table.distinct(column)
+    found = [_BIRTH_YEAR.search(text) for text in texts]
+    yearless = np.array([not year and text.casefold() not in BLANK for text, year in zip(texts, found, strict=True)])
+    years = np.array([int(year[1]) if year else None for year in found], float)[codes]
+    table.refuse(column, (yearless & np.char.isdigit(texts))[codes], "a year such as 1993, or a date")
+    if len(rows := np.flatnonzero(yearless[codes])):
+        dates = read_dates(table.take(rows), column)
+        years[rows] = np.where(np.isnat(dates), np.nan, dates.astype("datetime64[Y]").astype(int) + 1970)
+    return years

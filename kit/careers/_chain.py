@@ -1,0 +1,198 @@
+"""The Markov chain of leagues and ages that a set of careers shows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, count, did_you_mean, quote, some
+from kit.tables import Source, name_key
+
+from ._careers import EXIT, RUNNING, Careers, read_careers
+from ._display import Displayed, Section, as_list
+from ._ladder import Ladder, LadderSource, default_ladder, named_ladder
+from ._shrinkage import Layer, Moves, Pools, fit_layer, fit_pools
+
+OFF_LADDER = "(off the ladder)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain(Displayed):
+    """The chance of each next season, by age and league. Fit it once to ask it several questions.
+
+    Attributes:
+        chosen: the seasons that count as evidence: those whose next one is known, and which meet the condition.
+        lasting: whether the condition holds for whole careers, as a birthplace does and a season's form does not.
+    """
+
+    careers: Careers
+    ladder: Ladder | None
+    chosen: np.ndarray
+    lasting: bool
+    _pools: Pools
+    _everyone: Layer
+    _group: Layer | None
+    _pair: np.ndarray  # each season's place in the counts
+
+    @cached_property
+    def ages(self) -> range:
+        return range(int(self.careers.age.min()), int(self.careers.age.max()) + 1)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Each league's row on the ladder, or -1."""
+        leagues = self.careers.leagues
+        return self.ladder.places(leagues) if self.ladder else np.full(len(leagues), -1)
+
+    @property
+    def off_ladder(self) -> list[str]:
+        """The leagues that the ladder lacks, the most played first."""
+        return [self.careers.leagues[at] for at in np.flatnonzero(self.places < 0)] if self.ladder else []
+
+    @cached_property
+    def levels(self) -> dict[str, np.ndarray]:
+        """The states of each level that has any, from the top down and the best first."""
+        if self.ladder is None:
+            return {}
+        level_of = np.append(self.ladder.table["level"].to_numpy(object), OFF_LADDER)[self.places]
+        ranked = np.argsort(np.where(self.places < 0, len(self.ladder.table), self.places), kind="stable")
+        return {level: ranked[level_of[ranked] == level] for level in dict.fromkeys(level_of[ranked])}
+
+    def chances(self, age: int, *, later: bool = False) -> np.ndarray:
+        """(states, states + 1) for the season after this age, the exit last. Outside the data's ages, the nearest.
+
+        Args:
+            later: for a season after the one that met the condition, which then holds only if it lasts.
+        """
+        at = min(max(age - self.ages.start, 0), len(self.ages) - 1)
+        chances = self._everyone.over(self._pools.matrix(at), at)
+        return chances if self._group is None or (later and not self.lasting) else self._group.over(chances, at)
+
+    def counts(self, age: int, *, everyone: bool = False) -> np.ndarray:
+        """(states, states + 1): how many players of this age made each move."""
+        layer = self._everyone if everyone or self._group is None else self._group
+        return layer.moves.matrix(age - self.ages.start)
+
+    @property
+    def strength(self) -> float:
+        """How many players a cell borrows."""
+        return (self._group or self._everyone).strength
+
+    def matrix(self, age: int) -> pd.DataFrame:
+        """`chances` with its labels: a row for each league, and a column for each next season."""
+        states = self.careers.states
+        return pd.DataFrame(self.chances(age), pd.Index(states, name="from"), pd.Index([*states, EXIT], name="to"))
+
+    def given(self, seasons: np.ndarray) -> Self:
+        """The chain of the players in these seasons, shrunk toward that of all players."""
+        chosen, lasting = self.chosen & seasons, bool((seasons == seasons[self.careers.career_end]).all())
+        group = fit_layer(self._recount(chosen), self._everyone.held_out)
+        return replace(self, chosen=chosen, lasting=lasting, _group=group)
+
+    def before(self, goal: np.ndarray) -> Self:
+        """The chain of the players who have had no earlier season in these states, a mask.
+
+        Those who have been there return more easily than others arrive, and would inflate everyone's chance.
+        """
+        there = goal[self.careers.state]
+        earlier = np.cumsum(there) - there
+        player = self.careers.player
+        chosen = self.chosen & (earlier == np.maximum.accumulate(np.where(np.diff(player, prepend=-1), earlier, 0)))
+        moves = self._recount(chosen)
+        pools, held_out = fit_pools(moves, self._pools.level)
+        return replace(self, chosen=chosen, _pools=pools, _everyone=fit_layer(moves, held_out), _group=None)
+
+    def _recount(self, chosen: np.ndarray) -> Moves:
+        moves = self._everyone.moves
+        age = self.careers.age[chosen] - self.ages.start
+        return moves._replace(counts=_count(age, self._pair[chosen], moves.counts.shape))
+
+    def find(self, name: str) -> dict[str, np.ndarray]:
+        """The states of a league, of a level, or of several that are joined by `+`, under its proper name."""
+        known = self.levels | {league: np.array([at]) for at, league in enumerate(self.careers.states)}
+        spelling = {name_key(each): each for each in known}
+        parts = [name] if name_key(name) in spelling else name.split("+")
+        for part in parts:
+            if name_key(part) not in spelling:
+                raise KitError(f"{self.careers.source.name}: {self._explain_absence(part.strip(), known)}")
+        proper = [spelling[name_key(part)] for part in parts]
+        return {"+".join(proper): pd.unique(np.concatenate([known[each] for each in proper]))}
+
+    def mask(self, states: np.ndarray) -> np.ndarray:
+        return np.isin(np.arange(len(self.careers.states)), states)
+
+    def _explain_absence(self, name: str, known: Collection[str]) -> str:
+        if name_key(name) in map(name_key, self.careers.tournaments):
+            return f"{quote(name)} was taken for a tournament; --keep (leagues= of read_careers) makes it a league"
+        hint = did_you_mean(name, known) or f"; the most played are {some(self.careers.leagues)}"
+        return f"no player has {quote(name)} as the main league of a season{hint}"
+
+    def report(self) -> list[str]:
+        """What any result should say of how the leagues were taken."""
+        lines = []
+        if missing := self.off_ladder:
+            share = np.append(self.places < 0, False)[self.careers.state].mean()
+            lines.append(
+                f"Off the ladder, and kept in the chain: {count(len(missing), 'league')} with {share:.0%} of the "
+                f"seasons ({some(missing, most=4)})."
+            )
+        return lines + [f"Tournaments, left out: {some(self.careers.tournaments, 4)}."] * bool(self.careers.tournaments)
+
+    def _sections(self) -> list[Section]:
+        moves, leagues = count(int(self.chosen.sum()), "move"), count(len(self.careers.leagues), "league")
+        return [f"A chain of {moves} among {leagues}, at ages {self.ages[0]} to {self.ages[-1]}.", *self.report()]
+
+
+ChainSource: TypeAlias = "Chain | Careers | Source"
+
+
+def fit_chain(careers: ChainSource, ladder: LadderSource = "auto", **reading: Any) -> Chain:
+    """Count the moves, and shrink thin cells toward nearby ages and toward their level.
+
+    Args:
+        ladder: a `Ladder`, its table, `"hockey"` or `None`. `"auto"` is hockey's for hockey careers, and else none.
+        reading: the options of `read_careers`, for careers that are still to be read.
+    """
+    if reading and isinstance(careers, Chain | Careers):
+        raise KitError(f"found {some(list(reading))} for careers that are read already; give that to read_careers")
+    automatic = isinstance(ladder, str) and ladder.lower() == "auto"
+    if isinstance(careers, Chain) and automatic:
+        return careers
+    used = named_ladder(ladder)
+    if isinstance(careers, Chain):
+        careers = careers.careers
+    elif not isinstance(careers, Careers):
+        leagues = [*as_list(reading.pop("leagues", ())), *(used.table["league"] if used else ())]
+        careers = read_careers(careers, leagues=leagues, **reading)
+    if automatic:
+        used = default_ladder(careers.leagues)
+    elif used and (used.places(careers.leagues) < 0).all():
+        raise KitError(
+            f"{careers.source.name}: has none of the ladder's leagues ({some(used.table['league'].tolist())}); "
+            f"found {some(careers.leagues)}"
+        )
+
+    known = careers.next_state != RUNNING
+    if not known.any():
+        raise KitError(f"{careers.source.name}: shows no player's next season; expected at least two seasons")
+    states, age = len(careers.states), careers.age - careers.age.min()
+    pair = np.zeros(len(known), np.int32)
+    pair[known], pairs = pd.factorize((careers.state * (states + 1) + careers.next_state)[known], sort=True)
+    counts = _count(age[known], pair[known], (age.max() + 1, len(pairs)))
+    moves = Moves(counts, pairs // (states + 1), pairs % (states + 1), states)
+    pools, held_out = fit_pools(moves, _pool_numbers(careers, used))
+    return Chain(careers, used, known, True, pools, fit_layer(moves, held_out), None, pair)
+
+
+def _count(age: np.ndarray, pair: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.bincount(age.astype(np.int64) * shape[1] + pair, minlength=shape[0] * shape[1]).reshape(shape) * 1.0
+
+
+def _pool_numbers(careers: Careers, ladder: Ladder | None) -> np.ndarray:
+    """A number for each state's level: 0 for the gap year, and 1 for all the leagues that no ladder ranks."""
+    if ladder is None:
+        return np.append(np.ones(len(careers.leagues), int), 0)
+    return np.append(np.append(pd.factorize(ladder.table["level"])[0] + 2, 1)[ladder.places(careers.leagues)], 0)

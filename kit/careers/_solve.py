@@ -1,0 +1,53 @@
+"""The decision process on arrays, solved exactly by backward induction over age."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+NO_AIM = -1
+
+
+class Plan(NamedTuple):
+    values: np.ndarray  # (ages + 1, states): the discounted reward to come
+    aims: np.ndarray  # (ages, states): the state to aim for, or NO_AIM
+
+
+def aim_values(chances: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The value of aiming for each outcome, and of aiming for none, from (..., outcomes) chances and gains.
+
+    An aim succeeds at its observed chance. If it fails, the season goes as it does for any such player.
+
+    >>> aim_values(np.array([0.25, 0.75]), np.array([8.0, 0.0]))
+    (array([3.5, 0.5]), np.float64(2.0))
+    """
+    usual = np.einsum("...j,...j->...", chances, gains)
+    return usual[..., None] + chances * (gains - usual[..., None]), usual
+
+
+def solve(
+    chances: Callable[[int], np.ndarray],
+    allowed: Callable[[int], np.ndarray],
+    rewards: np.ndarray,
+    goal: np.ndarray,
+    ages: int,
+    discount: float = 1.0,
+) -> Plan:
+    """The best aim and its value for every age and state. Nothing is earned after the goal, the exit or the last age.
+
+    Args:
+        chances: from an age, counted from 0, to its (states, states + 1) chances; the last column is the exit.
+        allowed: from an age to the (states, states) aims that are open. A state with none moves as usual.
+        rewards: (states, states + 1), for each move.
+        goal: (states,), true where the plan ends.
+    """
+    states = len(goal)
+    values, aims = np.zeros((ages + 1, states)), np.full((ages, states), NO_AIM)
+    for age in reversed(range(ages)):
+        aimed, usual = aim_values(chances(age), rewards + discount * np.append(values[age + 1], 0))
+        aimed = np.where(allowed(age), aimed[:, :-1], -np.inf)
+        best = aimed.argmax(1)
+        value = aimed[np.arange(states), best]
+        aims[age] = np.where(np.isfinite(value) & ~goal, best, NO_AIM)
+        values[age] = np.where(goal, 0, np.where(aims[age] == NO_AIM, usual, value))
+    return Plan(values, aims)
