@@ -15,13 +15,17 @@ _PUBLIC = {
     "._messages": ["KitError", "KitWarning"],
     "._runtime": ["Runtime", "runtime"],
     ".blending": ["Blend", "blend", "exponential_weights"],
-    ".models": ["Backtest", "Elo", "Kalman", "Model", "Prior", "backtest", "load_model"],
+    ".models": ["Backtest", "Elo", "Embeddings", "Kalman", "Model", "Prior", "Relational", "backtest", "load_model"],
     ".results": ["Results", "read_results", "simulate_league"],
     ".submissions": ["Report", "score", "validate", "write_submission"],
 }
+_PACKAGES = ("careers", "competitions", "kaggle", "pitch")
 
 if TYPE_CHECKING:
+    from . import careers as careers
+    from . import competitions as competitions
     from . import kaggle as kaggle
+    from . import pitch as pitch
     from ._demo import demo as demo
     from ._messages import KitError as KitError
     from ._messages import KitWarning as KitWarning
@@ -32,9 +36,11 @@ if TYPE_CHECKING:
     from .blending import exponential_weights as exponential_weights
     from .models import Backtest as Backtest
     from .models import Elo as Elo
+    from .models import Embeddings as Embeddings
     from .models import Kalman as Kalman
     from .models import Model as Model
     from .models import Prior as Prior
+    from .models import Relational as Relational
     from .models import backtest as backtest
     from .models import load_model as load_model
     from .results import Results as Results
@@ -49,11 +55,11 @@ else:
     __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
-        if name == "kaggle":
-            return import_module(".kaggle", __name__)
+        if name in _PACKAGES:
+            return import_module(f".{name}", __name__)
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'kit' has no attribute {name!r}")
         return getattr(import_module(_MODULE_OF[name], __name__), name)
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+        return [*__all__, *_PACKAGES, "__version__"]

@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN_ROWS = 20
-_MODELS = "kalman (the default), elo or prior"
+_MODELS = "kalman (the default), elo, embeddings, relational or prior"
+# Each setting's flag, and the models that take it.
+_SETTINGS = {
+    "rule": ("--rule", ["elo"]),
+    "covariates": ("--covariate", ["kalman"]),
+    "size": ("--size", ["embeddings", "relational"]),
+    "years": ("--years", ["embeddings", "relational"]),
+    "predicates": ("--predicates", ["relational"]),
+}
 
 
 def demo(args: argparse.Namespace) -> None:
@@ -37,8 +45,8 @@ def results(args: argparse.Namespace) -> None:
 def fit(args: argparse.Namespace) -> None:
     """Fit a model, report its losses, and save it."""
     splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
-    model = _make_model(args, args.model).fit(_read_results(args, args.covariate), **splits)
-    model.save(args.output)
+    (model,) = _make_models(args, [args.model])
+    model.fit(_read_results(args, model.covariates), **splits).save(args.output)
     print(model, f"wrote {args.output}", sep="\n")
 
 
@@ -54,11 +62,28 @@ def ratings(args: argparse.Namespace) -> None:
     """Show a model's ratings, and plot their history."""
     model = kit.load_model(args.model)
     table = model.ratings_
-    shown = table.loc[table.index.isin(model.history(args.team)["team"])] if args.team else table
-    print(shown.iloc[: args.top].reset_index().to_string(index=False, float_format=_rounded))
+    print(_of_teams(table, model, args).reset_index().to_string(index=False, float_format=_rounded))
     _write(table, args.output, args.model)
     if args.plot:
         _plot(model.plot_ratings(args.team), args.plot, args.model)
+
+
+def embeddings(args: argparse.Namespace) -> None:
+    """Show the teams' vectors of an embeddings or relational model, map them, and write its rule weights."""
+    from kit.models import Relational, TeamEmbeddings
+
+    model = kit.load_model(args.model)
+    if not isinstance(model, TeamEmbeddings):
+        raise KitError(f"{args.model}: found the model {model.name}, expected embeddings or relational")
+    table = model.embeddings_
+    print(_of_teams(table, model, args).reset_index().to_string(index=False, float_format=_rounded))
+    if isinstance(model, Relational):
+        print("", model.predicate_weights_.reset_index().to_string(index=False, float_format=_rounded), sep="\n")
+    _write(table, args.output, args.model)
+    _write(model.rule_weights_, args.rules, args.model, args.output)
+    if args.plot:
+        ax = model.plot_embeddings(args.team, dimensions=args.dimensions)
+        _plot(ax, args.plot, args.model, args.output, args.rules)
 
 
 def predict(args: argparse.Namespace) -> None:
@@ -87,8 +112,8 @@ def predict(args: argparse.Namespace) -> None:
 
 def backtest(args: argparse.Namespace) -> None:
     """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
-    models = [_make_model(args, name, alone=len(args.model) < 2) for name in args.model or [None]]
-    read = _read_results(args, args.covariate)
+    models = _make_models(args, args.model or [None])
+    read = _read_results(args, args.covariates or ())
     run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
     print(read, run, sep="\n")
     if args.by_season:
@@ -96,14 +121,17 @@ def backtest(args: argparse.Namespace) -> None:
     _write(run.forecasts, args.output, *read.files)
     if args.plot:
         _plot(run.plot_calibration(), args.plot, *read.files, args.output)
+    if args.plot_seasons:
+        _plot(run.plot_seasons(), args.plot_seasons, *read.files, args.output, args.plot)
 
 
 def features(args: argparse.Namespace) -> None:
     """Write each match beside what a model knew before it, to train another model on."""
-    read = _read_results(args, args.covariate)
+    (model,) = _make_models(args, [args.model])
+    read = _read_results(args, model.covariates)
     # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
     facts = read.matches[["date", "home_team", "away_team", "home_score", "away_score", "neutral"]]
-    _write(facts.join(_make_model(args, args.model).features(read)), args.output, *read.files)
+    _write(facts.join(model.features(read)), args.output, *read.files)
 
 
 def add_commands(commands: Commands) -> None:
@@ -131,11 +159,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="may be the model that is read")
 
     parser = add_command(commands, "ratings", ratings, "ratings model.kit --top 10 --plot ratings.png")
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
-    parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
-    parser.add_argument("--plot", metavar="PNG", help="draw the rating history")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
+    _add_team_table(parser, plot="draw the rating history")
+
+    parser = add_command(commands, "embeddings", embeddings, "embeddings model.kit --plot teams.png -o teams.csv")
+    _add_team_table(parser, plot="draw a labelled map of the teams")
+    parser.add_argument("--dimensions", type=int, nargs=2, metavar="N", help="those of the map (default: 1 2)")
+    parser.add_argument("--rules", metavar="CSV", help="write the rule weights")
 
     parser = add_command(commands, "predict", predict, "predict model.kit fixtures.csv -o forecasts.csv")
     parser.add_argument("model", metavar="MODEL")
@@ -156,11 +185,20 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-o", "--output", metavar="CSV", help="write the first model's forecasts")
     parser.add_argument("--by-season", action="store_true", help="show each season's scores")
     parser.add_argument("--plot", metavar="PNG", help="draw the calibration")
+    parser.add_argument("--plot-seasons", metavar="PNG", help="draw each season's scores")
 
     parser = add_command(commands, "features", features, "features results.csv -o features.csv")
     _add_results(parser)
     _add_model(parser, help=_MODELS)
     parser.add_argument("-o", "--output", required=True, metavar="CSV")
+
+
+def _add_team_table(parser: argparse.ArgumentParser, plot: str) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
+    parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
+    parser.add_argument("--plot", metavar="PNG", help=plot)
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
 
 
 def _add_results(parser: argparse.ArgumentParser) -> None:
@@ -182,13 +220,24 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
 
 def _add_model(parser: argparse.ArgumentParser, **model_option: Any) -> None:
     parser.add_argument("--model", metavar="NAME", **model_option)
-    parser.add_argument("--covariate", action="append", default=[], metavar="COLUMN", help="for kalman; repeatable")
+    parser.add_argument(
+        "--covariate", dest="covariates", action="append", metavar="COLUMN", help="for kalman; repeatable"
+    )
     parser.add_argument(
         "--draws",
         action=argparse.BooleanOptionalAction,
         help="whether to forecast draws (default: if the results hold any); without, a tie is half a win",
     )
     parser.add_argument("--rule", choices=["zero-sum", "notebook"], help="Elo's update (default: zero-sum)")
+    parser.add_argument("--size", type=int, metavar="N", help="dimensions of an embedding (default: 3)")
+    parser.add_argument("--years", type=float, metavar="N", help="history for embeddings and relational (default: 5)")
+    parser.add_argument(
+        "--predicates",
+        action="append",
+        metavar="NAME,...",
+        help="for relational: all (the default), paper, or some of win, draw, loss, scored, conceded, "
+        "goal_difference and recency",
+    )
 
 
 def _role_and_name(text: str) -> tuple[str, str]:
@@ -204,19 +253,25 @@ def _read_results(args: argparse.Namespace, covariates: Sequence[str] = ()) -> "
     )
 
 
-def _make_model(args: argparse.Namespace, name: str | None, *, alone: bool = True) -> "kit.Model":
+def _make_models(args: argparse.Namespace, chosen: Sequence[str | None]) -> list["kit.Model"]:
+    """Each setting goes to the models that take it, of which there must be one."""
     from kit.models import DEFAULT_MODEL, make_model
 
-    name, settings = (name or DEFAULT_MODEL).casefold(), given(args, "draws")
-    for flag, setting, value, owner in (
-        ("--rule", "rule", args.rule, "elo"),
-        ("--covariate", "covariates", args.covariate, "kalman"),
-    ):
-        if value and name == owner:
-            settings[setting] = value
-        elif value and alone:
-            raise KitError(f"{flag} is a setting of {owner}, not of {name}")
-    return make_model(name, **settings)
+    names = [(name or DEFAULT_MODEL).casefold() for name in chosen]
+    models = [
+        make_model(name, **given(args, "draws", *(key for key, (_, owners) in _SETTINGS.items() if name in owners)))
+        for name in names
+    ]
+    for flag, owners in map(_SETTINGS.__getitem__, given(args, *_SETTINGS)):
+        if not set(names) & set(owners):
+            raise KitError(f"{flag} is a setting of {' and '.join(owners)}, not of {' or '.join(names)}")
+    return models
+
+
+def _of_teams(table: "pd.DataFrame", model: "kit.Model", args: argparse.Namespace) -> "pd.DataFrame":
+    """The rows that --team and --top ask for."""
+    shown = table.loc[table.index.isin(model.history(args.team)["team"])] if args.team else table
+    return shown.iloc[: args.top]
 
 
 def _rounded(value: float) -> str:

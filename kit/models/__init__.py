@@ -3,6 +3,7 @@
 from ._backtest import backtest
 from ._comparison import Backtest
 from ._elo_model import Elo
+from ._embeddings import Embeddings, Relational, TeamEmbeddings
 from ._kalman import Kalman
 from ._model import Model
 from ._prior import Prior
@@ -13,9 +14,12 @@ __all__ = [
     "MODELS",
     "Backtest",
     "Elo",
+    "Embeddings",
     "Kalman",
     "Model",
     "Prior",
+    "Relational",
+    "TeamEmbeddings",
     "backtest",
     "load_model",
     "make_model",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote
-from kit._plotting import plot_calibration
+from kit._plotting import label_lines, new_axes, plot_calibration
 from kit.results import Results
 from kit.tables import name_key, refuse_overwrite, write_table
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _INTERVAL = 1.96  # standard errors, for 95%
+_MOST_TICKS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +79,15 @@ class Backtest:
         table = seasons.mean().where(seasons.count().eq(seasons.size(), axis=0))
         table.insert(0, "matches", seasons.size())
         return table.rename(lambda year: f"{year}/{(year + 1) % 100:02}" if spans_two else str(year))
+
+    def plot_seasons(self, metric: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """The table of `by_season`, with a line for each model."""
+        table = self.by_season(metric).drop(columns="matches").dropna(axis="columns", how="all")
+        ax = new_axes(ax, title="Score by season", xlabel="season", ylabel=metric or self._default_metric)
+        label_lines(ax, ax.plot(table.to_numpy(), marker="o", markersize=4, linewidth=1.3), table.columns)
+        ticks = slice(None, None, -(-len(table) // _MOST_TICKS))
+        ax.set_xticks(np.arange(len(table))[ticks], table.index[ticks], size=8)
+        return ax
 
     def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
         """How often outcomes happened against the chance that each model gave them."""

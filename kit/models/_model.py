@@ -61,6 +61,10 @@ class Model(ABC):
     def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         """For each pairing, from the matches before its day: the chances of home, draw and away, then any details."""
 
+    def remembered(self, matches: Matches, known: int) -> int:
+        """How many of the first `known` matches a fit draws on. Refits come when a share of that many is new."""
+        return known
+
     def describe(self, params: Params, matches: Matches) -> str:
         """What was learned, in a line."""
         return ", ".join(f"{name} {value:.4g}" for name, value in params.items() if value.ndim == 0)

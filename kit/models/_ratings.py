@@ -26,7 +26,14 @@ def points(logits: np.ndarray) -> np.ndarray:
     return 1500 + POINTS_PER_LOGIT * logits
 
 
-def number_teams(teams: Teams, names: Sequence[object]) -> np.ndarray:
+def by_side(strengths: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """(n, 2) values as columns such as `home_rating` and `away_rating`."""
+    sides = list(enumerate(("home", "away")))
+    return {f"{side}_{name}": values[:, at] for name, values in strengths.items() for at, side in sides}
+
+
+def number_teams(teams: Teams, names: Sequence[object] | str) -> np.ndarray:
+    names = [names] if isinstance(names, str) else list(names)
     numbers = teams.index(names)
     if (numbers < 0).any():
         name = str(names[int((numbers < 0).argmax())])
@@ -38,7 +45,7 @@ def history(matches: Matches, strengths: dict[str, np.ndarray], teams: Sequence[
     sides = matches.pairings.sides.ravel()
     rows: np.ndarray | slice = slice(None)
     if teams is not None:
-        rows = np.isin(sides, number_teams(matches.teams, [teams] if isinstance(teams, str) else list(teams)))
+        rows = np.isin(sides, number_teams(matches.teams, teams))
     return pd.DataFrame(
         {
             "date": matches.table["date"].to_numpy().repeat(2)[rows],
@@ -55,10 +62,15 @@ def latest(history: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("rating", ascending=False, kind="stable")
 
 
+def active(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `latest` whose teams played in the last year."""
+    return table[table["last_played"] >= table["last_played"].max() - _ACTIVE]
+
+
 def plot(history: pd.DataFrame, *, every_team: bool, ax: "Axes | None") -> "Axes":
     table = latest(history)
     if not every_team:
-        table = table[table["last_played"] >= table["last_played"].max() - _ACTIVE].head(_TEAMS_IN_A_PLOT)
+        table = active(table).head(_TEAMS_IN_A_PLOT)
     ax = new_axes(
         ax, title="Rating after each match" + (", ± one standard deviation" * ("rating_sd" in history)), ylabel="rating"
     )

@@ -7,11 +7,12 @@ from kit._messages import KitError, did_you_mean, quote
 
 from . import _store
 from ._elo_model import Elo
+from ._embeddings import Embeddings, Relational
 from ._kalman import Kalman
 from ._model import Model
 from ._prior import Prior
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (Prior, Elo, Kalman)}
+MODELS: dict[str, type[Model]] = {model.name: model for model in (Prior, Elo, Kalman, Embeddings, Relational)}
 DEFAULT_MODEL = Kalman.name
 
 

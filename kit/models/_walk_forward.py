@@ -24,19 +24,28 @@ def walk_forward(
 ) -> tuple[pd.DataFrame, Params]:
     """Forecasts whose ratings and parameters have both seen earlier dates only, and the last of those parameters.
 
-    They are learned again whenever the history has grown by the factor `growth`.
+    They are learned again whenever the history that the model remembers has grown by the factor `growth`.
     """
     known = np.searchsorted(matches.pairings.day, pairings.day)
     starts = [known.min()]
-    while len(later := known[known >= max(max(starts[-1], 1) * growth, starts[-1] + _LEAST_NEW_MATCHES)]):
+    while len(later := known[known >= _next_refit(model, matches, starts[-1], growth)]):
         starts.append(later.min())
 
     period = np.searchsorted(starts, known, side="right") - 1
+    longest = np.bincount(period).max()
     parts = []
     params: Params | None = None
     with progress_bar(f"walking {model.name} forward", "fit", len(starts), progress) as bar:
         for number, start in enumerate(starts):
             params = model.learn(matches, Split.at(start, start, len(matches)), progress=False, start=params).params
-            parts.append(pd.DataFrame(model.forecast(params, matches, pairings))[period == number])
+            rows = np.flatnonzero(period == number)
+            # Each period is filled up with repeats to one length, so that its forecast is compiled once.
+            forecasts = model.forecast(params, matches, pairings.take(np.resize(rows, longest)))
+            parts.append(pd.DataFrame(forecasts)[: len(rows)].set_axis(rows))
             bar.update()
     return pd.concat(parts).sort_index(), params or {}
+
+
+def _next_refit(model: "Model", matches: Matches, known: int, growth: float) -> float:
+    remembered = model.remembered(matches, known)
+    return max(known - remembered + max(remembered, 1) * growth, known + _LEAST_NEW_MATCHES)

@@ -15,8 +15,9 @@ from kit.models._compute import pad, padded_size, precise_cpu
 from kit.models._fitting import Learned, Losses, Params, Training, minimise
 from kit.models._matches import OUTCOMES, Matches, Pairings
 from kit.models._model import Columns, Model
-from kit.models._ratings import POINTS_PER_LOGIT, points
+from kit.models._ratings import POINTS_PER_LOGIT, by_side, points
 from kit.models._split import Split
+from kit.models._step_sizes import step_sizes
 
 from . import _forecast
 from ._constants import constants, priors, standard_scores
@@ -30,7 +31,6 @@ _WARM_UP = 0.15  # the share of such a window that only brings the ratings up to
 _HALF_LIFE_DAYS = 15 * 365  # sports change
 _MOST_MOVES = 0.05  # of a team's matches; with more, the leagues are competitions and not divisions
 _TOLERANCE = 2e-7
-_PROBES = 6
 
 
 class Kalman(Model):
@@ -97,7 +97,8 @@ class Kalman(Model):
         with precise_cpu():
             played, weights = jax.device_put((played, _weights(window, split, size)))
             evaluate = partial(_evaluate, played=played, weights=weights, shape=shape)
-            scale = _step_sizes(evaluate, free, np.asarray(weights), pad(window.pairings.day, size))
+            plain, days = np.asarray(weights), pad(window.pairings.day, size)
+            scale = step_sizes(lambda signs: evaluate(free, weights=plain * signs)[1], free, plain[0], days)
             free, path = minimise(evaluate, free, scale, self.training, progress)
         learned = constants(free, priors(*shape), np)
         return Learned(fixed | {name: np.asarray(values) for name, values in learned.items()}, path)
@@ -115,12 +116,7 @@ class Kalman(Model):
             columns["expected_margin"] = said.total * (2 * share - 1)
         elif form.scoring is Scoring.MARGIN:
             columns["expected_margin"] = said.score_edge * params["margin_unit"]
-        ratings = _ratings(params, form, said.strengths, said.variances, said.tempos, setting)
-        columns |= {
-            f"{side}_{name}": values[:, at]
-            for name, values in ratings.items()
-            for at, side in enumerate(("home", "away"))
-        }
+        columns |= by_side(_ratings(params, form, said.strengths, said.variances, said.tempos, setting))
         return {name: values[rows] for name, values in columns.items()}
 
     def strengths(self, params: Params, matches: Matches) -> Columns:
@@ -176,21 +172,6 @@ def _weights(matches: Matches, split: Split, size: int) -> np.ndarray:
     weights[1, split.train], weights[2, split.valid] = matches.scored[split.train], matches.scored[split.valid]
     weights[0, split.train] = matches.scored[split.train] * 0.5 ** ((days.max(initial=0) - days) / _HALF_LIFE_DAYS)
     return weights
-
-
-def _step_sizes(evaluate: Any, free: Params, weights: np.ndarray, days: np.ndarray) -> Params:
-    """About how far each constant moves for a unit change of the objective, which spares L-BFGS most of its steps.
-
-    With each day's losses given a random sign, the gradient's mean square is the Fisher information.
-    """
-    total = max(weights[0].sum(), 1)
-    day_numbers = np.unique(days, return_inverse=True)[1]
-    information = jax.tree.map(np.ones_like, free)  # the prior's
-    for signs in np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(days))):
-        gradient = evaluate(free, weights=weights * signs[day_numbers])[1]
-        for name, values in free.items():
-            information[name] = information[name] + (total * np.asarray(gradient[name]) - values) ** 2 / _PROBES
-    return {name: np.sqrt(0.01 * total / values) for name, values in information.items()}
 
 
 def _ratings(params: Params, form: Form, means: Any, variances: Any, tempos: np.ndarray, setting: Setting) -> Columns:

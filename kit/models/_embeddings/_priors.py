@@ -1,0 +1,84 @@
+"""A normal prior for each rule weight. The optimiser sees standard scores, and a spread of zero fixes a weight.
+
+Most weights start at zero and are held close, since five years of a league can settle only a few. The others give
+the dimensions a meaning to start from, so that a fit needs no random start and successive fits are comparable.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kit.models._fitting import Params
+
+from . import _predicates
+from ._template import CONTRAST, DRAW, EDGE, OUTCOME, PLAYED, SHARED
+
+_WORTH = {"win": 0.2, "draw": 0.0, "loss": 0.2, "scored": 0.12, "conceded": 0.12, "goal_difference": 0.12}
+_STEP = 0.4
+# Embeddings are fitted to the very outcomes that the rules learn from, so a learned trust in them would be too high.
+_TRUST_WITH_RECENCY, _TRUST_WITHOUT = 0.15, 0.45
+
+
+class Prior(NamedTuple):
+    mean: Any
+    spread: Any
+
+    @classmethod
+    def each(cls, shape: tuple[int, ...], mean: float, spread: float) -> "Prior":
+        return cls(np.full(shape, mean, float), np.full(shape, spread, float))
+
+    def put(self, where: Any, mean: float, spread: float) -> None:
+        self.mean[where], self.spread[where] = mean, spread
+
+
+def priors(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
+    """Those of the pair rules and, if there are predicates, of the rules over history."""
+    pair = Prior.each((2, 2, size + 1, size + 1), 0, 0.03)
+    pair.put((CONTRAST, EDGE, 0, 0), 0.1, 0.25)  # half the home advantage
+    pair.put((SHARED, DRAW, 0, 0), -0.2, 0.5)
+    pair.put((SHARED, EDGE, 1, 0), 0.6, 0.15)  # dimension 1 is strength,
+    pair.mean[SHARED, DRAW, 2:3, 0] = 0.1  # 2 a liking for draws,
+    pair.mean[CONTRAST, EDGE, 3:4, 0] = 0.1  # and 3 an advantage at home
+    later = np.arange(2, size + 1)
+    pair.mean[SHARED, EDGE, later, later - 1] = 0.1  # without some rule, a dimension would stay at zero
+    newcomer = Prior.each((size,), 0, 0.2)
+    newcomer.put(0, -0.7, 0.5)
+    of_pairs = {"pair": pair, "newcomer": newcomer, "step": Prior.each((), _STEP, 0)}
+    return of_pairs | (_of_history(size, fixed, predicates) if predicates else {})
+
+
+def _of_history(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
+    recency = "recency" in predicates
+    trust = _TRUST_WITH_RECENCY if recency else _TRUST_WITHOUT
+    history = Prior.each((2, 2, size + 1, 2, 2, size + 1), 0, 0.02)
+    history.spread[..., OUTCOME, :] = 0.05
+    history.spread[:, :, 1:] /= 3 * trust
+    history.spread[:, :, 1:, :, PLAYED] = 0  # these would only repeat the pair rules, and so undo the trust
+    history.put((SHARED, EDGE, 0, 0, OUTCOME, 0), 4.7 * (1 - trust), 1.0)  # good results,
+    history.put((SHARED, EDGE, 0, 0, PLAYED, 1), 0.5, 0.2)  # against strong opponents,
+    history.put((SHARED, EDGE, 0, 0, PLAYED, 0), 0.4, 0.5)  # and many of them
+
+    used = _predicates.in_use(fixed, predicates)
+    worth = np.array([sign * _WORTH[name] for name, sign in _predicates.FACTS])
+    # Fewer predicates must each say more.
+    scale = (np.abs(worth).sum() / max(np.abs(worth) @ used, _WORTH["win"])) ** 0.5
+    return {
+        "history": history,
+        "outcome": Prior(used * scale * worth, used * scale * 0.05),
+        "recency": Prior.each((len(_predicates.RECENCY_ROUNDS),), -0.6 * recency, 0.25 * recency),
+        "log_doubt": Prior.each((), 2.3, 0.5),
+        "trust": Prior.each((), trust, 0),
+    }
+
+
+def weights(free: Params, priors: dict[str, Prior]) -> Params:
+    """The embeddings, whose prior is the standard normal, pass as they are."""
+    return free | {name: mean + spread * free[name] for name, (mean, spread) in priors.items()}
+
+
+def standard_scores(start: Params, priors: dict[str, Prior]) -> Params:
+    return {
+        name: np.divide(start.get(name, mean) - mean, spread, out=np.zeros_like(mean), where=spread > 0)
+        for name, (mean, spread) in priors.items()
+    }
