@@ -12,7 +12,7 @@ LAYERS = [
     {"tables", "_runtime"},
     {"results", "submissions", "_plotting"},
     {"models", "blending"},
-    {"_demo", "kaggle"},
+    {"_demo", "careers", "competitions", "kaggle", "pitch"},
     {"cli"},
     {"__init__", "__main__"},
 ]

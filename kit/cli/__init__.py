@@ -12,7 +12,7 @@ from pathlib import Path
 import kit
 from kit._messages import KitError, KitWarning
 
-from . import _forecasting, _kaggle, _submitting
+from . import _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -21,9 +21,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"kit {kit.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    _forecasting.add_commands(commands)
-    _submitting.add_commands(commands)
-    _kaggle.add_commands(commands)
+    for group in (_forecasting, _submitting, _kaggle, _competing, _pitch, _careers):
+        group.add_commands(commands)
     return parser
 
 

@@ -2,7 +2,14 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kit._messages import count
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 Commands = Any  # argparse gives its subparsers' type no public name
 
@@ -26,3 +33,21 @@ def add_command(
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set, so that defaults are stated once, in the Python API."""
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def write_frame(frame: "pd.DataFrame", path: str | None, *inputs: str | Path | None) -> None:
+    from kit.tables import refuse_overwrite, write_table
+
+    if path is not None:
+        refuse_overwrite(path, inputs)
+        write_table(frame, path)
+        print(f"wrote {count(len(frame), 'row')} to {path}")
+
+
+def write_plot(ax: "Axes", path: str, *inputs: str | None) -> None:
+    from kit._plotting import save_plot
+    from kit.tables import refuse_overwrite
+
+    refuse_overwrite(path, inputs)
+    save_plot(ax, path)
+    print(f"wrote {path}")

@@ -1,6 +1,6 @@
 """The one fitting loop: L-BFGS, or any optax optimiser, with early stopping that keeps the best step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,6 +70,10 @@ class _Watch:
         self.bar.update(step > 0)
         return step >= self.training.max_steps or step - self.best_step >= self.training.patience
 
+    def learned(self) -> Learned:
+        path = pd.DataFrame(self.path, pd.RangeIndex(len(self.path), name="step"))[["train", "valid"]]
+        return Learned(jax.tree.map(np.asarray, self.best), path.dropna(axis="columns"))
+
 
 def minimise(
     evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], training: Training, progress: bool
@@ -79,15 +83,21 @@ def minimise(
     Args:
         scale: for each parameter, a change that moves the objective about as much as the others' do.
     """
-    total = None if training.optimizer is None else training.max_steps
-    with progress_bar("fitting", "step", total, progress) as bar:
+    if training.optimizer is not None:
+        return follow(_optax_steps(evaluate, start, training.optimizer), training, progress)
+    with progress_bar("fitting", "step", None, progress) as bar:
         watch = _Watch(training, bar)
-        if training.optimizer is None:
-            _run_lbfgs(evaluate, start, scale, watch)
-        else:
-            _run_optax(evaluate, start, training.optimizer, watch)
-    path = pd.DataFrame(watch.path, pd.RangeIndex(len(watch.path), name="step"))[["train", "valid"]]
-    return Learned(jax.tree.map(np.asarray, watch.best), path.dropna(axis="columns"))
+        _run_lbfgs(evaluate, start, scale, watch)
+    return watch.learned()
+
+
+def follow(steps: Iterator[tuple[Params, Losses]], training: Training, progress: bool, unit: str = "step") -> Learned:
+    """As `minimise`, for an optimiser that yields its own steps, such as passes over batches. The start comes first."""
+    with progress_bar("fitting", unit, training.max_steps, progress) as bar:
+        watch = _Watch(training, bar)
+        while not watch.should_stop(*next(steps)):
+            pass
+    return watch.learned()
 
 
 def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], watch: _Watch) -> None:
@@ -122,7 +132,7 @@ def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike]
         minimize(objective, np.zeros_like(origin), jac=True, method="L-BFGS-B", callback=after_step, options=options)
 
 
-def _run_optax(evaluate: Evaluate, params: Params, optimizer: Any, watch: _Watch) -> None:
+def _optax_steps(evaluate: Evaluate, params: Params, optimizer: Any) -> Iterator[tuple[Params, Losses]]:
     import optax
 
     optimizer = optax.with_extra_args_support(optimizer)
@@ -135,7 +145,7 @@ def _run_optax(evaluate: Evaluate, params: Params, optimizer: Any, watch: _Watch
         return optax.apply_updates(params, updates), state
 
     state = optimizer.init(params)
-    losses, gradient = evaluate(params)
-    while not watch.should_stop(params, losses):
-        params, state = advance(params, state, losses.objective, gradient)
+    while True:
         losses, gradient = evaluate(params)
+        yield params, losses
+        params, state = advance(params, state, losses.objective, gradient)

@@ -1,8 +1,20 @@
 """Match results and fixtures, from any layout to the kit's."""
 
+from ._cells import read_choice, read_flags, read_text
 from ._fixtures import Fixtures, read_fixtures
 from ._results import Results, ResultsSource, read_results
 from ._simulate import simulate_league
 from ._teams import Teams
 
-__all__ = ["Fixtures", "Results", "ResultsSource", "Teams", "read_fixtures", "read_results", "simulate_league"]
+__all__ = [
+    "Fixtures",
+    "Results",
+    "ResultsSource",
+    "Teams",
+    "read_choice",
+    "read_fixtures",
+    "read_flags",
+    "read_results",
+    "read_text",
+    "simulate_league",
+]

@@ -1,12 +1,12 @@
-"""The kinds of cell that results and fixtures share."""
+"""The kinds of cell that tables of matches share."""
 
 import numpy as np
 import pyarrow.compute as pc
 
 from kit.tables import MISSING, Table, to_numpy
 
-_YES = ("true", "t", "yes", "y", "1", "1.0")
-_NO = ("false", "f", "no", "n", "0", "0.0", *MISSING)
+_YES = ("true", "t", "yes", "y", "1", "1.0", "1,0")
+_NO = ("false", "f", "no", "n", "0", "0.0", "0,0")
 
 
 def read_text(table: Table, column: int) -> np.ndarray:
@@ -31,7 +31,11 @@ def read_choice(table: Table, column: int, choices: dict[str, int], wanted: str)
     return chosen
 
 
+def read_flags(table: Table, column: int) -> np.ndarray:
+    """1, 0, or NaN for an empty cell."""
+    choices = dict.fromkeys(_NO, 0) | dict.fromkeys(_YES, 1) | dict.fromkeys(MISSING, 2)
+    return np.array([0, 1, np.nan])[read_choice(table, column, choices, "true or false")]
+
+
 def read_neutral(table: Table, column: int | None) -> np.ndarray:
-    if column is None:
-        return np.zeros(len(table), bool)
-    return read_choice(table, column, dict.fromkeys(_NO, 0) | dict.fromkeys(_YES, 1), "true or false") == 1
+    return np.zeros(len(table), bool) if column is None else read_flags(table, column) == 1

@@ -18,6 +18,10 @@ class Run(NamedTuple):
     gigabytes: float
     output: str
 
+    @property
+    def cost(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
 
 def data(*parts: str) -> Path:
     if "KIT_DATA" not in os.environ:
@@ -25,8 +29,9 @@ def data(*parts: str) -> Path:
     return Path(os.environ["KIT_DATA"], *parts)
 
 
-def kit_command(*arguments: object) -> list[object]:
-    return [sys.executable, "-m", "kit", *arguments]
+def kit_command(*arguments: object, cached: bool = True) -> list[object]:
+    """Without `cached`, it compiles as it does the first time."""
+    return [*([] if cached else ["env", "JAX_ENABLE_COMPILATION_CACHE=false"]), sys.executable, "-m", "kit", *arguments]
 
 
 def peer_command(script: str, *arguments: object) -> list[object]:

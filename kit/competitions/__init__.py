@@ -1,0 +1,11 @@
+"""Kaggle competitions, each from its folder to a validated submission."""
+
+from ._competition import Competition
+from ._football import Football
+from ._march_mania import MarchMania
+from ._march_mania._backtest import PastTournaments
+
+# What `kit compete` offers.
+COMPETITIONS: dict[str, type[Competition]] = {each.name: each for each in (Football, MarchMania)}
+
+__all__ = ["COMPETITIONS", "Competition", "Football", "MarchMania", "PastTournaments"]

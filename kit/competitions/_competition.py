@@ -1,0 +1,79 @@
+"""What every competition shares: a folder in, a validated submission out."""
+
+import os
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from kit._messages import KitError, count
+from kit.submissions import Report, Template, write_submission
+from kit.tables import refuse_overwrite, write_table
+
+from ._folder import Folder
+
+
+class Competition(ABC):
+    """One Kaggle competition. A subclass names it and writes `forecast`.
+
+    Args:
+        folder: holds the competition's files.
+        sample: the sample submission, where it is not the folder's own.
+    """
+
+    name: ClassVar[str]  # after `kit compete`
+    slug: ClassVar[str]  # in its address on Kaggle
+    metric: ClassVar[str]
+    sample_names: tuple[str, ...] = ("sample_submission",)  # best first
+    file_names: ClassVar[tuple[str, ...]] = ("train*", "test*", "sample*")  # which no output may replace
+
+    def __init__(
+        self, folder: str | os.PathLike[str], *, sample: str | os.PathLike[str] | None = None, progress: bool = True
+    ) -> None:
+        self.folder, self.progress = Folder(folder, self.slug), progress
+        self._sample_path = sample
+
+    @classmethod
+    def simulate(cls, folder: str | os.PathLike[str]) -> Path:
+        """Write made-up files in the competition's format, to try things out before a download."""
+        raise KitError(f"{cls.name} has no simulated files")
+
+    @cached_property
+    def sample(self) -> Template:
+        return Template.read(self._sample_path or self.folder.require(*self.sample_names))
+
+    @abstractmethod
+    def forecast(self) -> pd.DataFrame:
+        """The sample's columns for each of its ids, in any order."""
+
+    def describe(self) -> str:
+        """What was read, for the user to check."""
+        return f"{count(len(self.sample.ids), 'row')} in {self.sample.table.name}"
+
+    def write_submission(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
+        """Forecast, validate against the sample, and only then write."""
+        self.refuse_overwrite(path)
+        return write_submission(self.forecast(), path, sample=self.sample, metric=self.metric)
+
+    def refuse_overwrite(self, path: str | os.PathLike[str] | None) -> None:
+        """Stop before an output replaces one of the competition's files. An earlier output may lie among them."""
+        refuse_overwrite(path, [self._sample_path, *self.folder.files_like(*self.file_names)])
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {self.describe()}"
+
+
+def new_folder(folder: str | os.PathLike[str]) -> Path:
+    """A place for made-up or converted files, which must never replace or mix with those of a real download."""
+    path = Path(folder).expanduser()
+    if taken := Folder(path, "").tables:
+        raise KitError(f"{path}: holds {taken[0].name} already; choose a new folder")
+    return path
+
+
+def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> Path:
+    for name, table in tables.items():
+        write_table(table, folder / name)
+    return folder

@@ -1,0 +1,47 @@
+"""A competition's folder, as Kaggle ships it."""
+
+import os
+import shlex
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from kit._messages import KitError, some
+from kit._runtime import files_under
+from kit.tables import TABLE_SUFFIXES, name_key
+
+
+class Folder:
+    """Finds tables by name at any depth, in any letter case, packed or not."""
+
+    def __init__(self, path: str | os.PathLike[str], slug: str) -> None:
+        self.path, self.slug = Path(path).expanduser(), slug
+        self.tables = [file for file in files_under(self.path) if file.suffix.lower() in TABLE_SUFFIXES]
+
+    def files_like(self, *names: str) -> list[Path]:
+        """The tables of these names, which have no suffix and may hold `*`."""
+        stems = {file: name_key(file.name.split(".")[0]) for file in self.tables}
+        return [file for file, stem in stems.items() if any(fnmatchcase(stem, name_key(name)) for name in names)]
+
+    def find(self, *names: str) -> Path | None:
+        """The table of the first name that is present, and the least deep of that name."""
+        for name in names:
+            alike = self.files_like(name)
+            top = [file for file in alike if len(file.parts) == min(len(other.parts) for other in alike)]
+            found = [file for file in top if file.with_suffix("") not in top]  # train.csv, not train.csv.zip
+            if len(found) > 1:
+                listing = some([str(file.relative_to(self.path)) for file in found])
+                raise KitError(f"{self.path}: holds {listing}, expected one of them; move the others away")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> Path:
+        if (found := self.find(*names)) is None:
+            raise self.lacks(f"{names[0].replace('*', '')}.csv")
+        return found
+
+    def lacks(self, what: str) -> KitError:
+        """The error for something that a fresh download would bring."""
+        state = "has no" if self.path.is_dir() else "is not a folder, so has no"
+        command = f"kaggle competitions download {self.slug} --unzip -p {shlex.quote(str(self.path))}"
+        return KitError(f"{self.path}: {state} {what}; download the competition's files with `{command}`")

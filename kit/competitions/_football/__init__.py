@@ -1,0 +1,3 @@
+"""Football Match Probability Prediction."""
+
+from ._competition import Football as Football

@@ -1,0 +1,3 @@
+"""March Machine Learning Mania."""
+
+from ._competition import MarchMania as MarchMania
