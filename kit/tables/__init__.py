@@ -3,6 +3,7 @@
 Tables are held in Arrow, not pandas: importing pandas takes longer than validating a submission does.
 """
 
+from ._archive import ArchiveFormat
 from ._arrays import from_numpy, to_numpy
 from ._dates import parse_date, read_dates
 from ._files import atomic_write, content_hash, read_bytes, refuse_overwrite
@@ -15,6 +16,7 @@ from ._write import write_table
 __all__ = [
     "MISSING",
     "TABLE_SUFFIXES",
+    "ArchiveFormat",
     "Dialect",
     "Source",
     "Table",
