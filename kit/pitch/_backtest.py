@@ -1,0 +1,171 @@
+"""Walk-forward forecasts of the pitch model, against the talk's baselines."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, count, some, warn
+from kit._progress import progress_bar
+from kit.submissions import losses
+from kit.tables import parse_date, refuse_overwrite, write_table
+
+from ._baselines import BASELINES
+from ._events import EventsSource, read_events
+from ._model import FORECAST, Model, enough_moves
+from ._simulation import STEPS, check_run
+from ._tallies import tally
+
+_GAMES = 4_096
+_INTERVAL = 1.96  # standard errors, for 95%
+_FIXTURE = ["date", "home_team", "away_team"]
+_TOTALS = ["home_goals", "away_goals", "home_shots", "away_shots"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """Forecasts of past matches, each made from earlier dates alone.
+
+    Attributes:
+        simulated: each match's chances, and its mean goal difference, goals and shots.
+        real: its goals and shots as they were, after two halves.
+        baselines: the goal difference that each baseline forecast.
+    """
+
+    simulated: pd.DataFrame
+    real: pd.DataFrame
+    baselines: pd.DataFrame
+    _files: Sequence[object]
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """`date`, both teams, the chances of `home`, `draw` and `away`, and the mean `goal_difference`."""
+        return self.simulated[_FIXTURE + FORECAST]
+
+    @property
+    def scores(self) -> pd.Series:
+        """The mean squared error of the goal difference, and the log loss and RPS of the chances."""
+        chances, happened = self.simulated[FORECAST[:3]].to_numpy(), np.sign(self._difference)[:, None] == [[1, 0, -1]]
+        by_match = {"log_loss": losses.log_loss(chances, happened), "rps": losses.rps(chances, happened)}
+        return pd.DataFrame({"mse": self._errors(self.simulated["goal_difference"]), **by_match}).mean()
+
+    def compare(self, **others: "Backtest") -> pd.DataFrame:
+        """Against each baseline's squared error, and that of other backtests of the same matches.
+
+        Gives its `mse`, this model's as a `ratio` of it, and their paired `difference` with a 95% interval.
+        """
+        rivals = dict(self.baselines.items())
+        for name, other in others.items():
+            if not other.simulated[_FIXTURE].equals(self.simulated[_FIXTURE]):
+                raise KitError(f"{name}: found a backtest of other matches, expected the same ones")
+            rivals[name] = other.simulated["goal_difference"]
+        ours, rows = self._errors(self.simulated["goal_difference"]), {}
+        for name, forecast in rivals.items():
+            theirs = self._errors(forecast)
+            gap, error = (ours - theirs).mean(), _INTERVAL * (ours - theirs).sem()
+            rows[name] = (theirs.mean(), ours.mean() / theirs.mean(), gap, gap - error, gap + error)
+        return pd.DataFrame.from_dict(rows, "index", columns=["mse", "ratio", "difference", "low", "high"])
+
+    @property
+    def realism(self) -> pd.DataFrame:
+        """Goals and shots a match, and the home side's share of the goals: as simulated, and as they were."""
+        columns = {}
+        for name, table in {"simulated": self.simulated, "real": self.real}.items():
+            home_goals, away_goals, home_shots, away_shots = table[_TOTALS].mean()
+            goals = home_goals + away_goals
+            columns[name] = {
+                "goals": goals,
+                "shots": home_shots + away_shots,
+                "home_share": home_goals / goals if goals else np.nan,
+            }
+        return pd.DataFrame(columns)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the forecasts."""
+        refuse_overwrite(path, self._files)
+        write_table(self.forecasts, path)
+
+    def __repr__(self) -> str:
+        tables = (table.to_string(float_format="{:.3f}".format) for table in (self.compare(), self.realism))
+        return "\n".join([self._headline, *tables])
+
+    def _repr_html_(self) -> str:
+        tables = (table.to_html(float_format="{:.3f}".format) for table in (self.compare(), self.realism))
+        return f"<p>{escape(self._headline)}</p>{''.join(tables)}"
+
+    @property
+    def _headline(self) -> str:
+        dates, (mse, log_loss, rps) = self.simulated["date"], self.scores
+        return (
+            f"{count(len(dates), 'forecast')}, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}: "
+            f"goal-difference MSE {mse:.3f}, log loss {log_loss:.4f}, RPS {rps:.4f}"
+        )
+
+    @property
+    def _difference(self) -> np.ndarray:
+        return (self.real["home_goals"] - self.real["away_goals"]).to_numpy()
+
+    def _errors(self, forecast: pd.Series) -> pd.Series:
+        return (forecast - self._difference) ** 2
+
+
+def backtest(
+    events: EventsSource,
+    model: Model | None = None,
+    *,
+    start: str | date | np.datetime64,
+    end: str | date | np.datetime64 | None = None,
+    games: int = _GAMES,
+    steps: int = STEPS,
+    seed: int = 0,
+    progress: bool = True,
+) -> Backtest:
+    """Forecast each match from `start` to `end`, both included, with a model fitted afresh on the earlier dates.
+
+    Args:
+        model: gives the settings, and is left as it is.
+    """
+    check_run(games, steps, seed)
+    first, last = (
+        parse_date(start, "the backtest's start"),
+        None if end is None else parse_date(end, "the backtest's end"),
+    )
+    events, model = read_events(events, progress=progress), Model(**(model or Model()).settings)
+    matches = events.matches.reset_index()
+    if matches["date"].isna().any():
+        raise KitError("found events without dates; a backtest needs a column 'date'")
+    tested = matches[matches["date"].between(first, matches["date"].max() if last is None else last)]
+    if tested.empty or tested.index[0] == 0:
+        raise KitError(
+            f"a backtest from {start}{f' to {end}' if end else ''} has no match to "
+            f"{'forecast' if tested.empty else 'learn from'}; the events are {events}"
+        )
+    tallies = enough_moves(tally(events, model.basis))
+    # The stated score is the truth, where the events miss a goal.
+    for side in ("home", "away"):
+        stated = matches[f"{side}_score"] - matches[f"{side}_extra"]
+        matches[f"{side}_goals"] = stated.fillna(matches[f"{side}_goals"])
+
+    simulated, baselines, new = [], [], set[str]()
+    with progress_bar("walking forward", "match", len(tested), progress) as bar:
+        for _, day in tested.groupby("date"):
+            past = matches[: day.index[0]]
+            model.fit_tallies(tallies.first(len(past)))
+            new |= {*day["home_team"], *day["away_team"]} - set(model.teams_)
+            fixtures = day[[*_FIXTURE, "neutral"]]
+            simulated.append(
+                model.predict(fixtures, games, details=True, allow_new=True, steps=steps, seed=seed, progress=False)
+            )
+            goals = past[_TOTALS[:2]].to_numpy()
+            baselines.append(
+                pd.DataFrame({name: rival(past, goals, day) for name, rival in BASELINES.items()}, day.index)
+            )
+            bar.update(len(day))
+    if new:
+        warn(f"with no earlier events, {some(sorted(new))} played a first match as the league's average")
+    parts = pd.concat(simulated), matches.loc[tested.index, _FIXTURE + _TOTALS], pd.concat(baselines)
+    return Backtest(*(part.reset_index(drop=True) for part in parts), events.files)  # type: ignore[call-arg]

@@ -1,0 +1,182 @@
+"""A flat table of events: the kit's own, or an export of StatsBomb's with as little as team, time, type and place."""
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import KitError, count, quote, some, warn
+from kit.results import Teams
+from kit.results._cells import read_flags, read_teams, read_text
+from kit.tables import MISSING, Source, Table, name_key, read_dates, read_numbers, read_table
+
+from ._geometry import CENTRE_SPOT, LENGTH, WIDTH
+
+_NAMES = {
+    "team": ("team", "team.name", "team_name"),
+    "time": ("time", "timestamp"),
+    "type": ("type", "type.name", "type_name"),
+    "x": ("location.x", "location_x", "x"),
+    "y": ("location.y", "location_y", "y"),
+    "match_id": ("match_id", "game_id"),
+    "period": ("period", "period_id"),
+    "date": ("date", "match_date"),
+    "home_team": ("home_team", "home_team.home_team_name"),
+    "away_team": ("away_team", "away_team.away_team_name"),
+    "home_score": ("home_score",),
+    "away_score": ("away_score",),
+    "restart": ("restart",),
+    "goal": ("goal",),
+    "outcome": ("shot.outcome.name", "shot_outcome", "shot_outcome_name"),
+    "pass_type": ("pass.type.name", "pass_type", "pass_type_name"),
+}
+_REQUIRED = ("team", "time", "type", "x", "y")
+_NUMERIC = ("x", "y", "period", "home_score", "away_score")
+_TYPES = {"owngoal": "own goal", "owngoalagainst": "own goal", "dribble": "take on", "takeon": "take on"}
+_RESTARTS = ("corner", "freekick", "goalkick", "kickoff", "throwin")
+_CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d*)?)$"
+_LONGEST_PERIOD = 2 * 3600  # seconds
+_OVER_THE_LINE = 5  # yards that a location may lie outside the pitch
+_NEW_PERIOD = 600  # seconds that the clock falls back by, at least
+_NEAR_THE_SPOT = 2.5  # yards
+
+
+def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
+    """The events under the kit's columns. What the table leaves out is worked out from its order, or left empty."""
+    table = read_table(
+        source,
+        name="events",
+        expected=[name for names in _NAMES.values() for name in names],
+        numeric=[name for role in _NUMERIC for name in _NAMES[role]],
+        skip_others=True,
+    )
+    for role in _REQUIRED:
+        if table.find(*_NAMES[role]) is None:
+            table.require(_NAMES[role][0])
+    at = {role: column for role, names in _NAMES.items() if (column := table.find(*names)) is not None}
+    if not len(table):
+        raise KitError(f"{table.name}: has a header but no rows; expected events")
+    if ("home_team" in at) != ("away_team" in at):
+        table.require("away_team" if "home_team" in at else "home_team")
+
+    events = pd.DataFrame(_read_sides(table, at) | _read_place(table, at))
+    events["time"] = _read_seconds(table, at["time"])
+    spellings, codes = table.distinct(at["type"])
+    events["type"] = np.array([_TYPES.get(name_key(kind), kind.casefold()) for kind in spellings], object)[codes]
+    events["match_id"], events["period"] = _read_matches_and_periods(table, at, events)
+    events["date"] = read_dates(table, at["date"], date_format) if "date" in at else pd.NaT
+    for role in ("home_score", "away_score"):
+        events[role] = read_numbers(table, at[role], missing="-") if role in at else np.nan
+    events["restart"] = _read_either(table, at, "restart", "pass_type", _RESTARTS)
+    scored = _read_either(table, at, "goal", "outcome", ("goal",))
+    if not at.keys() & {"goal", "outcome"}:
+        scored = _goals_by_kick_off(events)
+        warn(
+            f"{table.name}: has no column 'goal' or 'shot.outcome.name', so a shot counts as a goal where the other "
+            f"side then kicks off: {count(int(scored.sum()), 'goal')}"
+        )
+    # A keeper's or a passer's row may be marked as well.
+    events["goal"] = scored & (events["type"] == "shot") | (events["type"] == "own goal")
+    _check_matches(table, at, events)
+    _check_direction(table, at, events)
+    return events
+
+
+def _read_sides(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
+    """Team names, each in the first of its spellings."""
+    sides = {role: read_teams(table, at[role]) for role in ("home_team", "away_team", "team") if role in at}
+    table.refuse(at["team"], sides["team"] == "", "a team")
+    teams = Teams(name for names in sides.values() for name in pd.unique(names))
+    spelt = {role: np.array(teams.names, object)[teams.index(names)] for role, names in sides.items()}
+    return dict.fromkeys(("home_team", "away_team"), np.full(len(table), "", object)) | spelt
+
+
+def _read_place(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
+    x, y = (read_numbers(table, at[axis], missing="-") for axis in "xy")
+    centred = (y < -_OVER_THE_LINE).any()
+    y = y if centred else y - WIDTH / 2
+    table.refuse(at["x"], abs(x - LENGTH / 2) > LENGTH / 2 + _OVER_THE_LINE, "0 to 120, as on StatsBomb's pitch")
+    wanted = "-40 to 40, since some are negative" if centred else "0 to 80, as on StatsBomb's pitch"
+    table.refuse(at["y"], abs(y) > WIDTH / 2 + _OVER_THE_LINE, wanted)
+    if (x >= 0).sum() > 1000 and np.nanmax(x) < 110:
+        raise KitError(f"{table.name}: found x only up to {np.nanmax(x):g}, expected a pitch of 120 by 80 yards")
+    return {"x": x, "y": y}
+
+
+def _read_seconds(table: Table, column: int) -> np.ndarray:
+    wanted = "the time into the period, as 00:02:40.501 or in seconds"
+    cells = table.columns[column].to_pandas()
+    if cells.dtype.kind == "m":
+        seconds = cells.dt.total_seconds().to_numpy()
+    elif cells.dtype.kind in "iuf" or not (text := table.text(column).to_pandas()).str.contains(":").any():
+        seconds = read_numbers(table, column)
+    else:
+        hours, minutes, rest = (part for _, part in text.str.extract(_CLOCK).items())
+        hours = hours.fillna("0").replace("", "0").astype(float)
+        seconds = (3600 * hours + 60 * minutes.astype(float) + rest.str.replace(",", ".").astype(float)).to_numpy()
+    table.refuse(column, ~((seconds >= 0) & (seconds <= _LONGEST_PERIOD)), wanted)
+    return seconds
+
+
+def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Without their own columns, a period starts where the clock falls back, and a match after two periods."""
+    period = pd.Series(read_numbers(table, at["period"])) if "period" in at else None
+    if period is not None:
+        table.refuse(at["period"], ~period.isin(range(1, 6)).to_numpy(), "a period from 1 to 5")
+    if "match_id" in at:
+        match = pd.Series(read_teams(table, at["match_id"]))
+        table.refuse(at["match_id"], match.isin(MISSING).to_numpy(), "the match's id")
+    elif "date" in at and "home_team" in at:
+        match = pd.Series(read_text(table, at["date"])).astype(object) + " " + events["home_team"].astype(object)
+    elif period is not None:
+        match = 1 + (period.diff() < 0).cumsum()
+    else:
+        match = 1 + (events["time"].diff() < -_NEW_PERIOD).cumsum() // 2
+    if period is None:
+        period = 1 + (events["time"].groupby(match).diff() < -_NEW_PERIOD).groupby(match).cumsum()
+    if "period" not in at or not at.keys() & {"match_id", "date"}:
+        backward = (events["time"].diff() < -1) & (match == match.shift())
+        if backward.mean() > 0.05:
+            table.refuse(at["time"], backward.to_numpy(), "events in the order of play, or columns match_id and period")
+    return match.astype(str), period.astype(int)
+
+
+def _read_either(table: Table, at: dict[str, int], flag: str, label: str, meaning: tuple[str, ...]) -> np.ndarray:
+    """A column of true and false, or else where StatsBomb's label is one of `meaning`."""
+    if flag in at:
+        return read_flags(table, at[flag]) == 1
+    if label not in at:
+        return np.zeros(len(table), bool)
+    labels, codes = table.distinct(at[label])
+    return np.array([name_key(text) in meaning for text in labels])[codes]
+
+
+def _goals_by_kick_off(events: pd.DataFrame) -> np.ndarray:
+    half = ["match_id", "period"]
+    played = events[events["type"].isin(["pass", "shot", "own goal"])].sort_values([*half, "time"], kind="stable")
+    then = played.groupby(half)[["team", "type", "x", "y"]].shift(-1)
+    from_the_spot = np.hypot(then["x"] - CENTRE_SPOT[0], then["y"]) < _NEAR_THE_SPOT
+    kick_off = (then["type"] == "pass") & (then["team"] != played["team"]) & from_the_spot
+    return (kick_off & (played["type"] == "shot")).reindex(events.index, fill_value=False).to_numpy(bool)
+
+
+def _check_matches(table: Table, at: dict[str, int], events: pd.DataFrame) -> None:
+    by_match = events.groupby("match_id", sort=False)
+    if "date" in at:
+        table.refuse(at["date"], (events["date"].isna() & events["date"].notna().any()).to_numpy(), "a date")
+    for role in {"date", "home_team", "away_team"} & at.keys():
+        differs = events[role].notna() & (events[role] != by_match[role].transform("first"))
+        table.refuse(at[role], differs.to_numpy(), "the same value as in the match's first row")
+    plays = (events["team"] == events["home_team"]) | (events["team"] == events["away_team"])
+    table.refuse(at["team"], (~plays & (events["home_team"] != "")).to_numpy(), "the match's home or away team")
+    sides = by_match["team"].nunique()
+    if (sides != 2).any():
+        match = (sides != 2).idxmax()
+        found = some(by_match.get_group(match)["team"].unique().tolist())
+        hint = "" if "match_id" in at else "; add a column match_id"
+        raise KitError(f"{table.name}: match {quote(match)} has events of {found}, expected two teams{hint}")
+
+
+def _check_direction(table: Table, at: dict[str, int], events: pd.DataFrame) -> None:
+    shots = (events["type"] == "shot").to_numpy()
+    backward = shots & (events["x"] < LENGTH / 2).to_numpy()
+    if backward.sum() > max(2, shots.sum() / 5):
+        table.refuse(at["x"], backward, "a shot near x = 120, with each event seen from its own team, attacking there")

@@ -1,0 +1,75 @@
+"""The two regressions behind every fitted number: teams shrunk toward the league, and a rate over the pitch."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from ._geometry import CELL_CENTRES, GOAL_WIDTH, LENGTH, WIDTH
+
+_NEWTON_STEPS = 50
+_LARGEST_STEP = 2.0  # in the logarithm of a rate
+_MAP_PENALTY = 0.05
+
+
+def shrunk_rows(design: sparse.csr_array, gram: np.ndarray, moment: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """(rows, d) ridge coefficients, where each side's are `design @ rows`.
+
+    Conjugate gradients keep the cost linear in the number of teams.
+
+    Args:
+        gram, moment: each side's (d, d) X'X and (d,) X'y, scaled so that the mean X'X is near the identity.
+        penalty: (rows, d), in matches' worth of evidence for zero.
+    """
+
+    def apply(flat: np.ndarray) -> np.ndarray:
+        rows = flat.reshape(penalty.shape)
+        return (design.T @ (gram @ (design @ rows)[:, :, None])[:, :, 0] + penalty * rows).ravel()
+
+    diagonal = design.power(2).T @ np.einsum("sii->si", gram) + penalty
+    system = LinearOperator((penalty.size, penalty.size), apply, dtype=float)
+    solution, _ = cg(system, (design.T @ moment).ravel(), rtol=1e-7, M=sparse.diags_array(1 / diagonal.ravel()))
+    return solution.reshape(penalty.shape)
+
+
+def shrunk_factors(design: sparse.csr_array, seen: np.ndarray, expected: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """(rows,) logarithms of the factors that take each side's expected count to the one seen: a Poisson regression."""
+    rows = np.zeros(len(penalty))
+    for _ in range(_NEWTON_STEPS):
+        mean = expected * np.exp(level := design @ rows)
+        weight, moment = mean / expected.mean(), (mean * level + seen - mean) / expected.mean()
+        step = shrunk_rows(design, weight[:, None, None], moment[:, None], penalty[:, None])[:, 0] - rows
+        rows += step / max(1, abs(step).max() / _LARGEST_STEP)
+        if abs(step).max() < 1e-4:
+            break
+    return rows
+
+
+def _place_features() -> np.ndarray:
+    x, y = CELL_CENTRES.T
+    depth, along, across = LENGTH - x, 2 * x / LENGTH - 1, (2 * y / WIDTH) ** 2
+    distance = np.hypot(depth, y)
+    goal_angle = np.arctan2(y + GOAL_WIDTH / 2, depth) - np.arctan2(y - GOAL_WIDTH / 2, depth)
+    features = np.column_stack(
+        [along, along**2, along**3, across, along * across, np.log(distance), goal_angle, distance]
+    )
+    return np.column_stack([np.ones(len(x)), (features - features.mean(axis=0)) / features.std(axis=0)])
+
+
+_PLACE_FEATURES = _place_features()
+
+
+def rate_map(seen: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """A smooth rate for each cell, by Poisson regression on the place and on the distance and angle to the goal."""
+    features = _PLACE_FEATURES
+    penalty = np.diag([0, *[_MAP_PENALTY] * (features.shape[1] - 1)])
+    weights = np.zeros(features.shape[1])
+    weights[0] = np.log(seen.sum() / exposure.sum())
+    for _ in range(_NEWTON_STEPS):
+        mean = exposure * np.exp(features @ weights)
+        slope = features.T @ (seen - mean) - penalty @ weights
+        step = np.linalg.solve(features.T @ (mean[:, None] * features) + penalty, slope)
+        change = (features @ step)[mean > 1e-6].max()
+        weights += step / max(1, change / _LARGEST_STEP)
+        if abs(step).max() < 1e-6:
+            break
+    return np.exp(features @ weights)
