@@ -67,19 +67,21 @@ class Chain(Displayed):
         Args:
             later: for a season after the one that met the condition, which then holds only if it lasts.
         """
-        at = min(max(age - self.ages.start, 0), len(self.ages) - 1)
+        at = self._nearest(age)
         chances = self._everyone.over(self._pools.matrix(at), at)
         return chances if self._group is None or (later and not self.lasting) else self._group.over(chances, at)
 
     def counts(self, age: int, *, everyone: bool = False) -> np.ndarray:
         """(states, states + 1): how many players of this age made each move."""
         layer = self._everyone if everyone or self._group is None else self._group
-        return layer.moves.matrix(age - self.ages.start)
+        return layer.moves.matrix(self._nearest(age)) * (age in self.ages)
 
-    @property
-    def strength(self) -> float:
-        """How many players a cell borrows."""
-        return (self._group or self._everyone).strength
+    def strength(self, age: int) -> float:
+        """How many players a cell of this age borrows."""
+        return float((self._group or self._everyone).strength[self._nearest(age)])
+
+    def _nearest(self, age: int) -> int:
+        return min(max(age - self.ages.start, 0), len(self.ages) - 1)
 
     def matrix(self, age: int) -> pd.DataFrame:
         """`chances` with its labels: a row for each league, and a column for each next season."""

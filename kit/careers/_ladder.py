@@ -119,7 +119,7 @@ HOCKEY = Ladder(_hockey.LEVELS)
 LadderSource: TypeAlias = "Ladder | Source | Literal['auto', 'hockey', 'none'] | None"
 
 
-def read_ladder(source: Source, **settings: float) -> Ladder:
+def read_ladder(source: Source, **settings: Any) -> Ladder:
     """A ladder from a table with a row for each `league`, the best first.
 
     Optional columns: `level`, which a blank cell continues (without it, each league is a level of its own),
@@ -147,6 +147,8 @@ def read_ladder(source: Source, **settings: float) -> Ladder:
         ranks = read_numbers(table, rank_column)
         table.refuse(rank_column, pd.Series(ranks).duplicated().to_numpy(), "each rank once, over the whole ladder")
         order = np.argsort(ranks)
+    if level_column is not None:
+        _check_numbered_levels(table, level_column, levels, order)
     grouped: dict[str, list[str]] = {}
     for row in order:
         if level_column is not None and levels[row] in grouped and levels[row] != next(reversed(grouped)):
@@ -154,7 +156,16 @@ def read_ladder(source: Source, **settings: float) -> Ladder:
         grouped.setdefault(levels[row], []).append(leagues[row])
 
     money: dict[str, Any] = {kind: _amounts(table, leagues, names) for kind, names in _MONEY.items()}
-    return Ladder(grouped, **(money | settings))
+    return Ladder(grouped, **money, **settings)
+
+
+def _check_numbered_levels(table: Table, column: int, levels: np.ndarray, order: np.ndarray) -> None:
+    """Some count levels up and some down, so the rows' order decides. Numbers in neither order show that it cannot."""
+    steps = np.sign(np.diff(pd.to_numeric(levels[order], errors="coerce").astype(float)))
+    if not np.isnan(steps).any() and steps.any():
+        turns = order[1:][steps == -steps[steps != 0][0]]
+        wanted = "levels that only rise or only fall, with the best league first"
+        table.refuse(column, np.isin(np.arange(len(table)), turns), wanted)
 
 
 def _texts(table: Table, column: int) -> np.ndarray:

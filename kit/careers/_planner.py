@@ -23,19 +23,18 @@ class Planner:
         self.names = chain.careers.states
         support = self._support()
         self.min_players = least or int(np.clip(support[0, start], 1, _USUAL_MIN_PLAYERS))
+        self._leads_on = support >= self.min_players  # borrowed chances alone make no route
         if by_reward and chain.ladder is not None:
             self.rewards, self.discount = chain.ladder.rewards(self.names), chain.ladder.discount
-            self._worth_aiming_for = np.ones(support.shape, bool)
         else:
             self.rewards, self.discount = np.tile(np.append(goal, False) * 1.0, (len(goal), 1)), 1.0
-            self._worth_aiming_for = support >= self.min_players  # borrowed chances alone make no route
         self.plan = solve(self.chances, self.allowed, self.rewards, goal, self.steps, self.discount)
 
     def chances(self, step: int) -> np.ndarray:
         return self.chain.chances(self.age + step, later=step > 0)
 
     def allowed(self, step: int) -> np.ndarray:
-        return (self._made(step) >= self.min_players) & self._worth_aiming_for[step + 1]
+        return (self._made(step) >= self.min_players) & self._leads_on[step + 1]
 
     def _made(self, step: int) -> np.ndarray:
         """How many players made each move that can be an aim, which one to a gap year cannot."""

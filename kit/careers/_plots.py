@@ -58,7 +58,8 @@ def plot_heat_map(
     for (row, column), chance in np.ndenumerate(chances.to_numpy(float)):
         if not np.isnan(chance):
             text = f"{percent(chance)}\n{made.iat[row, column]:,.0f}/{total.iat[row, column]:,.0f}"
-            colour = "white" if chance > 0.6 * highest else "black" if made.iat[row, column] else "0.6"
+            is_faint = chance < 0.1 * highest and not made.iat[row, column]
+            colour = "white" if chance > 0.6 * highest else "0.6" if is_faint else "black"
             ax.text(column, row, text, ha="center", va="center", fontsize=7.5, color=colour)
     label_rows(ax, [", ".join(name) if isinstance(name, tuple) else name for name in chances.index])
     ax.set_xticks(range(len(columns)), chances.columns, rotation=35, ha="right", parse_math=False)

@@ -96,13 +96,8 @@ class Recommendation(Displayed):
         if len(self.path) > 1:
             aim = f"the chance of reaching {self.target}" if self.objective == "chance" else "the ladder's rewards"
             sections += [f"The best path for {aim}, by moves that {enough} made:", self._show_path()]
-        if not self.reaches_target:
-            by_reward = self.objective == "reward"
-            sections.append(
-                f"The best rewards do not lead to {self.target}; name it as the target for a path that does."
-                if by_reward
-                else f"No run of moves that {enough} made leads from here to {self.target}."
-            )
+        else:
+            sections.append(f"No run of moves that {enough} made leads from here to {self.target}.")
         if len(self.alternatives):
             more = f" (the best {_SHOWN} of {len(self.alternatives)})" * (len(self.alternatives) > _SHOWN)
             sections += [f"Next steps{more}:", self._show_alternatives()]

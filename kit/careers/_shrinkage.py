@@ -53,7 +53,7 @@ class Layer(NamedTuple):
     """Some players' moves, laid over a prior: chance = `own` + `borrowed` x prior."""
 
     moves: Moves
-    strength: float
+    strength: np.ndarray  # (ages,): how many players a cell borrows
     own: np.ndarray  # (ages, pairs)
     borrowed: np.ndarray  # (ages, states)
     held_out: np.ndarray  # (ages, pairs): each chance, had one such move not been seen
@@ -95,12 +95,14 @@ def fit_layer(moves: Moves, held_out_prior: np.ndarray) -> Layer:
     seen = np.flatnonzero(counts)
     seen = seen[:: len(seen) // _MOST_TUNING_CELLS + 1]
     tried = _forecast(_OWN_STRENGTHS[:, None, None], _NEAR_STRENGTHS[:, None], *(part.ravel()[seen] for part in parts))
-    best_own, best_near = np.unravel_index((np.log(tried) @ counts.ravel()[seen]).argmax(), tried.shape[:2])
-    strength, near_strength = _OWN_STRENGTHS[best_own], _NEAR_STRENGTHS[best_near]
+    # Age matters more to juniors than to veterans, so each age is tuned on the moves around it.
+    weights = counts.ravel()[seen, None] * _age_weights(ages)[seen // counts.shape[1]]
+    best_own, best_near = np.unravel_index((np.log(tried) @ weights).reshape(-1, ages).argmax(0), tried.shape[:2])
+    strength, near_strength = _OWN_STRENGTHS[best_own, None], _NEAR_STRENGTHS[best_near, None]
 
     per_near_move = strength / (total + strength) / (near_total + near_strength)
     own = counts / (total + strength)[:, moves.origin] + near * per_near_move[:, moves.origin]
-    return Layer(moves, float(strength), own, per_near_move * near_strength, _forecast(strength, near_strength, *parts))
+    return Layer(moves, strength[:, 0], own, per_near_move * near_strength, _forecast(strength, near_strength, *parts))
 
 
 def interval(chance: np.ndarray, players: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

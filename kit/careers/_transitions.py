@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Names = str | Collection[str] | None
 Sets = dict[str, np.ndarray]
 _USUAL_DESTINATIONS = 12
+_NEXT = [column for column in Rate._fields if column != "running"]
 _SHOWN = 30
 _MOST_ROWS = 10_000_000
 
@@ -124,9 +125,8 @@ def transitions(
     table = pd.concat(parts)
     orders: dict[str, Collection[str]] = {"from": starts, "group": groups, "to": ends}
     table = table.iloc[np.lexsort([pd.Index(list(orders[key])).get_indexer(table[key]) for key in reversed(orders)])]
-    table = table[
-        [*(key for key in orders if by or key != "group"), *(key for key in Rate._fields if key in table)]
-    ].reset_index(drop=True)
+    keys = ["from", "group", "to"] if by else ["from", "to"]
+    table = table[[*keys, *(Rate._fields if ever else _NEXT)]].reset_index(drop=True)
     title = ", ".join(filter(None, ["Ever reaches" if ever else "Next season", conditions, by and f"by {by}"]))
     return Transitions(table, title, chain)
 
@@ -178,28 +178,33 @@ def _groups(chain: Chain, age: int | range | None, where: Where | None, by: str 
 
 
 def _next(chain: Chain, starts: Sets, ends: Sets, groups: dict[str, _Group]) -> Iterator[pd.DataFrame]:
-    careers, states = chain.careers, len(chain.careers.states)
+    """A row borrows as much as one cell of the chain does, however many ages and leagues it pools."""
+    states = len(chain.careers.states)
 
-    def pool(cells: np.ndarray) -> np.ndarray:
-        rows = np.stack([cells[members].sum(0) for members in starts.values()])
-        return np.stack([rows[:, members].sum(1) for members in [*ends.values(), np.arange(states + 1)]], 1)
+    def by_origin(cells: np.ndarray) -> np.ndarray:
+        return np.stack([cells[members].sum(0) for members in starts.values()])
+
+    def by_destination(cells: np.ndarray) -> np.ndarray:
+        return np.stack([cells[:, members].sum(1) for members in ends.values()], 1)
 
     for name, group in groups.items():
         own, seasons = group.narrow(chain)
-        made, borrowed = np.zeros((2, states, states + 1))
-        for age in np.unique(careers.age[seasons]).tolist():
-            made += (counts := own.counts(age))
+        made, priors = np.zeros((2, states, states + 1))
+        looseness = np.zeros((states, 1))  # the row's strength is the harmonic mean of its seasons'
+        for age in np.unique(chain.careers.age[seasons]).tolist():
+            counts, strength = own.counts(age), own.strength(age)
             players = counts.sum(1, keepdims=True)
-            borrowed += players * (own.chances(age) * (players + own.strength) - counts)
-        made, borrowed = pool(made), pool(borrowed)
-        origin, destination = np.nonzero(np.broadcast_to(made[:, -1:] > 0, (len(starts), len(ends))))
-        total = made[origin, -1].astype(int)
-        # A row borrows as much as one cell does, however many ages and leagues it pools.
-        chance = (made[origin, destination] + borrowed[origin, destination] / total) / (total + own.strength)
-        low, high = interval(chance, total)
-        rates = {"made": made[origin, destination].astype(int), "total": total, "probability": chance}
-        labels = {"from": np.array(list(starts), object)[origin], "to": np.array(list(ends), object)[destination]}
-        yield pd.DataFrame(labels | rates).assign(low=low, high=high, group=name)
+            made += counts
+            priors += players * (own.chances(age) * (players + strength) - counts) / strength
+            looseness += players / strength
+        seen = by_origin(made).any(1)
+        made, priors, looseness = (by_origin(cells)[seen] for cells in (made, priors, looseness))
+        total = made.sum(1, keepdims=True)
+        chance = by_destination(made + priors / looseness) / (total + total / looseness)
+        columns = [by_destination(made).astype(int), total.astype(int), chance, *interval(chance, total)]
+        cells = {key: np.broadcast_to(column, chance.shape).ravel() for key, column in zip(_NEXT, columns, strict=True)}
+        pairs = pd.MultiIndex.from_product([pd.Index(list(starts))[seen], list(ends)], names=["from", "to"])
+        yield pd.DataFrame(cells, pairs).reset_index().assign(group=name)
 
 
 def _ever(chain: Chain, starts: Sets, ends: Sets, groups: dict[str, _Group]) -> Iterator[pd.DataFrame]:
