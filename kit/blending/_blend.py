@@ -16,7 +16,7 @@ from ._identities import identity_pool
 from ._labelled import read_labelled
 from ._members import read_member
 from ._methods import choose_by_method, choose_by_truth, follow_recipe
-from ._panel import Panel
+from ._panel import Panel, Survey
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
 from ._roster import Members, PerMember, Roster, list_members, per_member
@@ -100,9 +100,7 @@ def blend(
     if recipe is not None:
         choice = follow_recipe(panel, recipe)
     elif truth is not None:
-        labelled = read_labelled(
-            roster.out_of_fold or roster.members, truth, panel.template, panel.judging, allow_odd_members
-        )
+        labelled = read_labelled(roster, truth, panel.template, panel.judging, allow_odd_members)
         choice, tested = choose_by_truth(panel, labelled, method, cross_validate or method is None)
     else:
         method = method or _default_method(panel, by_scores, sharpness)
@@ -110,7 +108,7 @@ def blend(
 
     own = choice.recipe
     choice.recipe = replace(own, shift=[*own.shift, *shift], clip=own.clip | dict(clip or {}), metric=metric)
-    judging, table = _finish(panel, choice.recipe)
+    judging, table = _finish(choice.survey, choice.recipe)
     choice.recipe = replace(choice.recipe, kind=str(judging.kind))
     return Blend(tested, choice, panel, judging, roster.scores, table, labelled, inputs)
 
@@ -155,18 +153,18 @@ def _default_method(panel: Panel, by_scores: bool, sharpness: float | None) -> s
     return "leaderboard" if has_identity and sharpness is None else "exponential"
 
 
-def _finish(panel: Panel, recipe: Recipe) -> tuple[Judging, Table]:
+def _finish(survey: Survey, recipe: Recipe) -> tuple[Judging, Table]:
     """The kind of submission, corrected if the blend disproves a guess, and the submission."""
-    judging, template = panel.judging, panel.template
-    pooled = panel.pooled(recipe.pool, per_member(recipe.weights, panel.names, "weight"))
+    judging, template = survey.panel.judging, survey.panel.template
+    pooled = survey.pooled(recipe.pool, per_member(recipe.weights, survey.panel.names, "weight"))
     if judging.kind is Kind.LABEL:
         if recipe.shift or recipe.clip:
             raise KitError(f"shifts and clips need numbers, but this submission is {judging}")
         labels = [
-            pa.chunked_array([words]).take(codes) for words, codes in zip(panel.vocabularies, pooled.T, strict=True)
+            pa.chunked_array([words]).take(codes) for words, codes in zip(survey.vocabularies, pooled.T, strict=True)
         ]
         return judging, template.filled(labels, "blend")
     if judging.bounds_guessed and (pooled.min() < -_ROUNDING or pooled.max() > 1 + _ROUNDING):
         judging = replace(judging, kind=Kind.REGRESSION)
-    values = recipe.finish(pooled, template.columns, judging, 0 if panel.non_negative else -np.inf)
+    values = recipe.finish(pooled, template.columns, judging, survey.floor)
     return judging, template.filled(list(values.T), "blend")

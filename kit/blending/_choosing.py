@@ -20,7 +20,7 @@ from ._leaderboard import (
     leaderboard_weights,
     starting_weights,
 )
-from ._panel import Panel
+from ._panel import Panel, Survey
 from ._recipe import Recipe
 from ._weights import default_sharpness, exponential_weights
 
@@ -30,6 +30,7 @@ _UNKNOWN_BOARD_SHARE, _UNKNOWN_BOARD_ROWS = 0.1, 1500
 
 @dataclass
 class Choice:
+    survey: Survey
     recipe: Recipe
     remarks: dict[str, str] = field(default_factory=dict)  # by member
     notes: list[str] = field(default_factory=list)
@@ -82,26 +83,27 @@ def find_board(template: Template, seen_rows: int, public_rows: int | None, ids_
 
 
 def leaderboard_choice(
-    panel: Panel, scores: np.ndarray, sharpness: float | None, counted: np.ndarray, board: Board | str
+    survey: Survey, scores: np.ndarray, sharpness: float | None, counted: np.ndarray, board: Board | str
 ) -> Choice:
     """The best weights that the scores support; exponential ones where they support no more."""
+    panel = survey.panel
 
     def fall_back(reason: str) -> Choice:
         recipe = plain_recipe("exponential", panel, scores, None, sharpness, counted)
-        return Choice(recipe, notes=[f"exponential weights, since {reason}"])
+        return Choice(survey, recipe, notes=[f"exponential weights, since {reason}"])
 
     if isinstance(board, str):
         return fall_back(board)
     names, usable, remarks = np.array(panel.names, object), counted.copy(), {}
     if identity_pool(panel.judging, len(panel.template.columns)) == "geometric":
         # A zero would veto its outcome in a product, or under a negative weight make it certain.
-        if panel.certain[np.flatnonzero(counted)[scores[counted].argmin()]]:
+        if survey.certain[np.flatnonzero(counted)[scores[counted].argmin()]]:
             return fall_back("the best member has exact zeros or ones")
-        usable &= ~panel.certain
-        remarks = dict.fromkeys(names[counted & panel.certain], "left out: it has exact zeros or ones")
+        usable &= ~survey.certain
+        remarks = dict.fromkeys(names[counted & survey.certain], "left out: it has exact zeros or ones")
 
     order = class_order(panel.template.columns)
-    of = identity(panel.sketch if usable.all() else panel.sketch[usable], panel.judging, order)
+    of = identity(survey.sketch if usable.all() else survey.sketch[usable], panel.judging, order)
 
     def toward(trusted: np.ndarray) -> np.ndarray:
         weights = np.zeros(len(trusted))
@@ -117,7 +119,7 @@ def leaderboard_choice(
             warn(f"{name}: its score {score} cannot belong to this file, given the others, so it is left out")
             remarks[name] = "left out: its score does not fit its file"
         usable[np.flatnonzero(usable)[wrong]] = False
-        of = identity(panel.sketch[usable], panel.judging, order)
+        of = identity(survey.sketch[usable], panel.judging, order)
 
     def predict(weights: np.ndarray) -> Estimate:
         if weights[~usable].any() or (of.sums_to_one and abs(weights.sum() - 1) > 1e-6):
@@ -130,9 +132,9 @@ def leaderboard_choice(
         weights[usable] = leaderboard_weights(of, scores[usable], weights[usable], board)
     remarks |= dict.fromkeys(names[usable][idle_members(of, scores[usable], weights[usable], board)], "adds nothing")
     recipe = Recipe("leaderboard", of.pool, dict(zip(panel.names, weights.tolist(), strict=True)))
-    return Choice(recipe, remarks, predict=predict)
+    return Choice(survey, recipe, remarks, predict=predict)
 
 
-def predictor(panel: Panel, scores: np.ndarray, board: Board) -> Callable[[np.ndarray], Estimate]:
-    of = identity(panel.sketch, panel.judging, class_order(panel.template.columns))
+def predictor(survey: Survey, scores: np.ndarray, board: Board) -> Callable[[np.ndarray], Estimate]:
+    of = identity(survey.sketch, survey.panel.judging, class_order(survey.panel.template.columns))
     return lambda weights: estimate(of, scores, weights, board)

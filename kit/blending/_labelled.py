@@ -10,15 +10,16 @@ from kit.tables import Source, Table, read_table
 from ._fitting import FOLDS, Labelled
 from ._members import is_backtest, match_ids, read_member
 from ._panel import Panel
-from ._roster import Member
+from ._roster import Roster
 
 _FEWEST_ROWS = 10 * FOLDS
 
 
-def read_labelled(members: list[Member], truth: Source, like: Template, judging: Judging, allow_odd: bool) -> Labelled:
+def read_labelled(roster: Roster, truth: Source, like: Template, judging: Judging, allow_odd: bool) -> Labelled:
     """The rows that the truth covers, in the columns of `like`."""
     if judging.metric is None or judging.kind is Kind.LABEL:
         raise KitError("fitting to the truth needs one of the kit's metrics, and numbers or probabilities to blend")
+    members = roster.out_of_fold or roster.members
     first = read_table(members[0].source, name=members[0].name, expected=[like.id_column])
     of_matches = is_backtest(first)
     first = read_member(members[0]._replace(source=first), like.id_column)
@@ -37,9 +38,9 @@ def read_labelled(members: list[Member], truth: Source, like: Template, judging:
             f"{answers.name}: covers {count(len(rows), 'row')} of {first.name}, expected {_FEWEST_ROWS} or more"
         )
     panel = Panel(members, template, judging, allow_odd)
-    panel.survey(rows)
+    survey = panel.survey(rows, quiet=not roster.out_of_fold)  # the blend reads the members again, and warns then
     outcomes = read_outcomes(answers.take(answered[rows]), id_at, like.columns, judging.metric)
-    return Labelled(panel.sketch, outcomes.T, panel.names, like.columns, judging)
+    return Labelled(survey.sketch, outcomes.T, panel.names, like.columns, judging)
 
 
 def _outcomes(results: Source, classes: list[str]) -> Table:

@@ -11,7 +11,7 @@ from kit.tables import Source, read_table
 from . import _fitting, _screening
 from ._choosing import Choice, find_board, leaderboard_choice, plain_recipe, predictor
 from ._identities import identity_pool
-from ._panel import Panel
+from ._panel import Panel, Survey
 from ._recipe import Recipe
 from ._roster import Roster, per_member
 
@@ -22,19 +22,21 @@ _ROWS_TO_SCREEN, _ROWS_FOR_IDENTITY = 4_000, 100_000
 def follow_recipe(panel: Panel, recipe: Recipe) -> Choice:
     if recipe.weights.keys() != set(panel.names):
         raise KitError(f"found the members {some(panel.names)}, expected the recipe's {some(list(recipe.weights))}")
-    panel.survey(panel.spaced_rows(_ROWS_TO_SCREEN), (recipe.pool, per_member(recipe.weights, panel.names, "weight")))
-    _screen(panel, np.zeros(len(panel.members)))
-    return Choice(recipe)
+    survey = panel.survey(
+        panel.spaced_rows(_ROWS_TO_SCREEN), (recipe.pool, per_member(recipe.weights, panel.names, "weight"))
+    )
+    _screen(survey, np.zeros(len(panel.members)))
+    return Choice(survey, recipe)
 
 
-def _screen(panel: Panel, losses: np.ndarray) -> dict[int, int]:
+def _screen(survey: Survey, losses: np.ndarray) -> dict[int, int]:
     """Refuse odd members, and return the copies."""
-    copies = _screening.copies(panel.sketch, panel.sums, losses)
+    panel, copies = survey.panel, _screening.copies(survey.sketch, survey.sums, losses)
     for copy, original in copies.items():
         if losses[copy] != losses[original]:
             warn(f"{panel.names[copy]}: is identical to {panel.names[original]}, whose worse score is taken for both")
     if not panel.allow_odd and panel.judging.kind is not Kind.LABEL:
-        some_rows = panel.sketch[..., :: -(-panel.sketch.shape[2] // _ROWS_TO_SCREEN)]
+        some_rows = survey.sketch[..., :: -(-survey.sketch.shape[2] // _ROWS_TO_SCREEN)]
         _screening.refuse_odd(some_rows, panel.names, losses, panel.judging)
     return copies
 
@@ -69,20 +71,21 @@ def choose_by_method(
     likely = None if method == "leaderboard" else plain(counted)
     predicts = likely is None or (likely.pool == exact_pool and np.isfinite(roster.scores).all())
     rows = panel.spaced_rows(_ROWS_FOR_IDENTITY if predicts else _ROWS_TO_SCREEN)
-    panel.survey(
+    survey = panel.survey(
         rows if public_ids is None else _rows_of(public_ids, panel.template),
         None if likely is None else (likely.pool, per_member(likely.weights, panel.names, "weight")),
     )
-    copies = _screen(panel, losses)
+    copies = _screen(survey, losses)
     counted[list(copies)] = False
-    board = find_board(panel.template, panel.sketch.shape[2], public_rows, public_ids is not None)
+    board = find_board(panel.template, survey.sketch.shape[2], public_rows, public_ids is not None)
     if likely is None:
-        choice = leaderboard_choice(panel, losses, sharpness, counted, board)
+        choice = leaderboard_choice(survey, losses, sharpness, counted, board)
     else:
-        predict = predictor(panel, roster.scores, board) if predicts and not isinstance(board, str) else None
-        choice = Choice(plain(counted), predict=predict)
+        predict = predictor(survey, roster.scores, board) if predicts and not isinstance(board, str) else None
+        choice = Choice(survey, plain(counted), predict=predict)
     if choice.predict and not isinstance(board, str) and public_rows is None and public_ids is None:
-        choice.notes.append(f"a cautious {board.rows:,} public rows are assumed; give --public-rows to gain more")
+        gain = "to gain more" if likely is None else "for a truer error bar"
+        choice.notes.append(f"a cautious {board.rows:,} public rows are assumed; give --public-rows {gain}")
     choice.remarks |= _remarks(panel, copies)
     return choice
 
@@ -96,8 +99,8 @@ def _rows_of(ids: Source, template: Template) -> np.ndarray:
 def choose_by_truth(
     panel: Panel, labelled: _fitting.Labelled, method: str | None, cross_validate: bool
 ) -> tuple[Choice, dict[str, float]]:
-    panel.survey(panel.spaced_rows(_ROWS_FOR_IDENTITY))
-    copies = _screen(panel, np.zeros(len(panel.members)))
+    survey = panel.survey(panel.spaced_rows(_ROWS_FOR_IDENTITY))
+    copies = _screen(survey, np.zeros(len(panel.members)))
     counted = [at for at in range(len(panel.members)) if at not in copies]
     distinct = replace(labelled, values=labelled.values[counted], names=[panel.names[at] for at in counted])
     tested = _fitting.cross_validate(distinct) if cross_validate else {}
@@ -106,4 +109,4 @@ def choose_by_truth(
         method = (max if higher else min)(tested, key=tested.__getitem__)
     recipe = _fitting.fit_recipe(distinct, method)
     recipe = replace(recipe, weights={name: recipe.weights.get(name, 0.0) for name in panel.names})
-    return Choice(recipe, _remarks(panel, copies)), tested
+    return Choice(survey, recipe, _remarks(panel, copies)), tested

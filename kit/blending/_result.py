@@ -109,7 +109,7 @@ class Blend:
 
         ax, between = (
             new_axes(ax, title="Correlation between members", xlabel="member"),
-            correlations(self._panel.sketch),
+            correlations(self._choice.survey.sketch),
         )
         varies = np.diag(between) > 0
         ax.figure.colorbar(ax.imshow(np.where(np.outer(varies, varies), between, np.nan), vmax=1), ax=ax)

@@ -20,6 +20,8 @@ import pyarrow as pa
 from kit._messages import KitError, some
 
 MAX_BYTES = 2 * 2**30
+# Real tables pack some tenfold. Far more, at this size, is refused before it fills the memory.
+_MOST_EXPANSION, _SMALL_BYTES = 300, 2**27
 ZIP = b"PK\x03\x04"
 _BLOCK_BYTES = 2**24
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -40,7 +42,7 @@ def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> pa.Buffe
             return _unzip(data, path, unpack)
         for magic, unpacker in _UNPACKERS.items():
             if unpack and starts_with(data, magic):
-                return _drain(unpacker(io.BytesIO(data)), path)
+                return _drain(unpacker(io.BytesIO(data)), path, len(data))
     except _DAMAGE as error:
         raise KitError(f"{path}: is damaged or cut short ({error}); download or save it again") from error
     return data
@@ -57,7 +59,7 @@ def starts_with(data: pa.Buffer, magic: bytes) -> bool:
 
 def _load(file: Path, path: object) -> pa.Buffer:
     size = file.stat().st_size
-    _check_size(size, path)
+    check_size(size, path)
     with file.open("rb") as stream:
         if not size or not file.is_file():  # a pipe has no size
             return _drain(stream, path)
@@ -67,7 +69,7 @@ def _load(file: Path, path: object) -> pa.Buffer:
 
 def _unzip(data: pa.Buffer, path: object, unpack: bool) -> pa.Buffer:
     archive = zipfile.ZipFile(io.BytesIO(data))
-    _check_size(sum(member.file_size for member in archive.infolist()), path)
+    check_size(sum(member.file_size for member in archive.infolist()), path, len(data))
     names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
     if not unpack or "xl/workbook.xml" in names:
         return data
@@ -76,18 +78,20 @@ def _unzip(data: pa.Buffer, path: object, unpack: bool) -> pa.Buffer:
     return pa.py_buffer(archive.read(names[0]))
 
 
-def _drain(stream: IO[bytes], path: object) -> pa.Buffer:
+def _drain(stream: IO[bytes], path: object, packed: int | None = None) -> pa.Buffer:
     blocks, size = [], 0
     while block := stream.read(_BLOCK_BYTES):
         size += len(block)
-        _check_size(size, path)
+        check_size(size, path, packed)
         blocks.append(block)
     return pa.py_buffer(b"".join(blocks))
 
 
-def _check_size(size: int, path: object) -> None:
+def check_size(size: int, path: object, packed: int | None = None) -> None:
     if size > MAX_BYTES:
         raise KitError(f"{path}: holds more than the limit of {MAX_BYTES / 2**30:g} GiB for one file; split it")
+    if packed is not None and size > max(_SMALL_BYTES, _MOST_EXPANSION * packed):
+        raise KitError(f"{path}: expands past the limit of {_MOST_EXPANSION} times its size; if it is sound, unpack it")
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import pyarrow as pa
 from kit._messages import KitError
 
 from ._csv import parse_csv
-from ._files import ZIP, read_bytes, starts_with
+from ._files import ZIP, check_size, read_bytes, starts_with
 from ._table import Dialect, Table
 
 if TYPE_CHECKING:
@@ -78,7 +78,11 @@ def _from_parquet(data: pa.Buffer, name: str) -> Table:
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        # Repeated values take no room in the file, and at least four bytes each once read.
+        check_size(sum(max(each.total_byte_size, 4 * each.num_rows * each.num_columns) for each in groups), name)
+        table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise KitError(f"{name}: is damaged or cut short ({error}); download or save it again") from error
     table = table.drop_columns([column for column in table.column_names if column.startswith("__index_level_")])

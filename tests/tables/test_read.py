@@ -105,6 +105,25 @@ def test_a_file_past_the_size_limit_is_refused(write, monkeypatch, pack):
         read_table(write(pack(b"a,b\n" * 1000)))
 
 
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, lambda data: zipped(inner=data)])
+def test_a_file_that_expands_hundredfold_is_refused_long_before_that_limit(write, monkeypatch, pack):
+    monkeypatch.setattr(_files, "_SMALL_BYTES", 1000)
+    with pytest.raises(KitError, match="expands past the limit of 300 times"):
+        read_table(write(pack(b"a,b\n" * 100_000)))
+
+
+def test_parquet_counts_by_its_cells(tmp_path, monkeypatch):
+    write_table(pd.DataFrame({"a": [1] * 100_000}), tmp_path / "small.parquet")
+    monkeypatch.setattr(_files, "MAX_BYTES", 100_000)
+    with pytest.raises(KitError, match="more than the limit"):
+        read_table(tmp_path / "small.parquet")
+
+
+def test_numeric_columns_may_have_empty_cells_and_rows(write):
+    table = read_table(write("id,p\n1,0.5\n,\n2,\n"), numeric=["p"])
+    assert (table.rows.tolist(), table.columns[1].to_pylist()) == ([2, 4], [0.5, None])
+
+
 def test_an_error_gives_the_row_that_a_spreadsheet_shows(write):
     table = read_table(write("Title\n\nid,p\n1,0.5\n\n2,oops\n3,#DIV/0!\n"))
     with pytest.raises(KitError, match=r"row 6, column 'p': found 'oops', expected a number \(and 1 more row\)"):

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -45,3 +47,10 @@ def test_an_input_is_known_under_another_spelling(write):
     path = write("old")
     with pytest.raises(KitError, match="is also an input"):
         refuse_overwrite(path.parent / ".." / path.parent.name / path.name, [None, pd.DataFrame(), path])
+
+
+def test_a_kill_in_mid_write_leaves_the_old_file_whole(write):
+    path = write("old")
+    writer = "with kit.tables.atomic_write(sys.argv[1]) as f: f.write(b'half'); f.flush(); os.kill(os.getpid(), 9)"
+    assert subprocess.run([sys.executable, "-c", f"import os, sys, kit.tables\n{writer}", path]).returncode == -9
+    assert path.read_text() == "old"
