@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import pyarrow as pa
 from jax import lax
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.sharding import Mesh, NamedSharding
 from scipy.special import ndtri
 
 from ._geometry import CELL, CELLS, CENTRE_SPOT, LENGTH, MINUTES, SHAPE, WIDTH
@@ -57,7 +57,7 @@ def step(
     )
 
     state, uniform = _state(x, y, side), (luck >> 8).astype(jnp.float32) / 2**24
-    event = sum((uniform < _pick(chance, state)).astype(jnp.int32) for chance in rules.chances)
+    event = sum(((uniform < _pick(chance, state)).astype(jnp.int32) for chance in rules.chances), jnp.int32(0))
     scored, missed, lost = event == GOAL, event == MISS, event == TURNOVER
     rebound_x, rebound_y, cleared = (_pick(row, (motion >> 2 * _NOISE_BITS) % len(row)) for row in rules.rebounds)
     one = 1 << (_SIDE_BITS * side)
@@ -79,10 +79,14 @@ def play(rules: Rules, key: jax.Array, steps: int) -> tuple[Game, tuple[jax.Arra
     def minute(game: Game, now: tuple[jax.Array, ...]) -> tuple[Game, tuple[jax.Array, ...]]:
         number, clock, key = now
         half, kick_off = number // (MINUTES // 2), number % (MINUTES // 2) == 0
-        ball = (jnp.where(kick_off, *either) for either in zip((*CENTRE_SPOT, toss ^ half), game, strict=False))
+        game = game._replace(
+            x=jnp.where(kick_off, CENTRE_SPOT[0], game.x),
+            y=jnp.where(kick_off, CENTRE_SPOT[1], game.y),
+            side=jnp.where(kick_off, toss ^ half, game.side),
+        )
         drift = jnp.tensordot(clock, rules.drift, 1, precision="highest")
         bits = jax.random.key_data(jax.random.split(key, steps // MINUTES))
-        return lax.scan(partial(step, rules, drift), Game(*ball, game.goals, game.shots), (bits[:, 0], bits[:, 1]))
+        return lax.scan(partial(step, rules, drift), game, (bits[:, 0], bits[:, 1]))
 
     start = Game(*jnp.zeros(2, jnp.float32), *jnp.zeros(3, jnp.int32))
     return lax.scan(minute, start, (jnp.arange(MINUTES, dtype=jnp.int32), rules.clock, keys[:-1]))
@@ -102,12 +106,11 @@ def play_games(rules: Rules, games: int, *, steps: int, seed: int) -> Iterator[n
     on_cpu = devices[0].platform == "cpu"
     batch = len(devices) * (_CPU_BATCH if on_cpu else _ACCELERATOR_BATCH)
     mesh = Mesh(np.array(devices), "games")
-    rules = jax.device_put(rules, NamedSharding(mesh, PartitionSpec()))
+    copied, split = (NamedSharding(mesh, jax.P(*axes)) for axes in ([], ["games"]))  # type: ignore[no-untyped-call]
+    rules = jax.device_put(rules, copied)
 
     def play_batch(first: int) -> np.ndarray:
-        numbers = jax.device_put(
-            np.arange(first, first + batch, dtype=np.uint32), NamedSharding(mesh, PartitionSpec("games"))
-        )
+        numbers = jax.device_put(np.arange(first, first + batch, dtype=np.uint32), split)
         counts = np.array(_play_all(rules, np.uint32(seed), numbers, steps, record=False)).T[: games - first]
         return np.stack([counts % 2**_SIDE_BITS, counts >> _SIDE_BITS], axis=-1).reshape(-1, 4)
 

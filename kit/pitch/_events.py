@@ -55,8 +55,8 @@ class Events:
         matches["neutral"] = matches["home_team"] == ""
         if matches["neutral"].any():
             teams = by_match["team"].unique()
-            for side, column in enumerate(("home_team", "away_team")):
-                matches[column] = matches[column].mask(matches["neutral"], [pair[side] for pair in teams])
+            for at, column in enumerate(("home_team", "away_team")):
+                matches[column] = matches[column].mask(matches["neutral"], [pair[at] for pair in teams])
         attempts = table[table["goal"] | (table["type"] == "shot")]
         match = matches.index.get_indexer(attempts["match_id"])
         own_goal, goal = (attempts["type"] == "own goal").to_numpy(), attempts["goal"].to_numpy()

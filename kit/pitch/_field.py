@@ -84,7 +84,7 @@ class Field:
         levels = MaxNLocator(16).tick_values(0, max(highest, 1))
         contours = ax.contourf(CELL_X, CELL_Y, self.potential(minute), levels, cmap="YlGnBu_r", alpha=0.75)
         along, across = (part.to_numpy()[_ARROWS, _ARROWS] for part in self.force(minute))
-        scale = {"angles": "xy", "scale_units": "xy", "scale": 1 / _ARROW_SECONDS}
+        scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1 / _ARROW_SECONDS}
         ax.quiver(CELL_X[_ARROWS], CELL_Y[_ARROWS], along, across, width=0.003, pivot="mid", zorder=4, **scale)
         return contours
 

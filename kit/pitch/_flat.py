@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote, some, warn
-from kit.results import Teams
-from kit.results._cells import read_flags, read_teams, read_text
+from kit.results import Teams, read_flags, read_text
+from kit.results._cells import read_teams
 from kit.tables import MISSING, Source, Table, name_key, read_dates, read_numbers, read_table
 
 from ._geometry import CENTRE_SPOT, LENGTH, WIDTH
@@ -33,7 +33,9 @@ _NUMERIC = ("x", "y", "period", "home_score", "away_score")
 _TYPES = {"owngoal": "own goal", "owngoalagainst": "own goal", "dribble": "take on", "takeon": "take on"}
 _RESTARTS = ("corner", "freekick", "goalkick", "kickoff", "throwin")
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d*)?)$"
-_LONGEST_PERIOD = 2 * 3600  # seconds
+_PERIOD_STARTS = 60 * np.array([0, 45, 90, 105, 120])  # seconds, on a clock that runs through the match
+_LONGEST_PERIOD, _LONGER_THAN_EXTRA_TIME = 80 * 60, 25 * 60
+_TIME = "the time into the period, as 00:02:40.501 or in seconds"
 _OVER_THE_LINE = 5  # yards that a location may lie outside the pitch
 _NEW_PERIOD = 600  # seconds that the clock falls back by, at least
 _NEAR_THE_SPOT = 2.5  # yards
@@ -62,6 +64,7 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     spellings, codes = table.distinct(at["type"])
     events["type"] = np.array([_TYPES.get(name_key(kind), kind.casefold()) for kind in spellings], object)[codes]
     events["match_id"], events["period"] = _read_matches_and_periods(table, at, events)
+    events["time"] = _into_the_period(table, at["time"], events)
     events["date"] = read_dates(table, at["date"], date_format) if "date" in at else pd.NaT
     for role in ("home_score", "away_score"):
         events[role] = read_numbers(table, at[role], missing="-") if role in at else np.nan
@@ -102,7 +105,6 @@ def _read_place(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
 
 
 def _read_seconds(table: Table, column: int) -> np.ndarray:
-    wanted = "the time into the period, as 00:02:40.501 or in seconds"
     cells = table.columns[column].to_pandas()
     if cells.dtype.kind == "m":
         seconds = cells.dt.total_seconds().to_numpy()
@@ -112,7 +114,7 @@ def _read_seconds(table: Table, column: int) -> np.ndarray:
         hours, minutes, rest = (part for _, part in text.str.extract(_CLOCK).items())
         hours = hours.fillna("0").replace("", "0").astype(float)
         seconds = (3600 * hours + 60 * minutes.astype(float) + rest.str.replace(",", ".").astype(float)).to_numpy()
-    table.refuse(column, ~((seconds >= 0) & (seconds <= _LONGEST_PERIOD)), wanted)
+    table.refuse(column, ~(seconds >= 0), _TIME)
     return seconds
 
 
@@ -121,6 +123,8 @@ def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataF
     period = pd.Series(read_numbers(table, at["period"])) if "period" in at else None
     if period is not None:
         table.refuse(at["period"], ~period.isin(range(1, 6)).to_numpy(), "a period from 1 to 5")
+    # StatsBomb has stray events with a time of zero, which the median passes over.
+    falls = events["time"].rolling(5, min_periods=1, center=True).median().diff() < -_NEW_PERIOD
     if "match_id" in at:
         match = pd.Series(read_teams(table, at["match_id"]))
         table.refuse(at["match_id"], match.isin(MISSING).to_numpy(), "the match's id")
@@ -129,14 +133,25 @@ def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataF
     elif period is not None:
         match = 1 + (period.diff() < 0).cumsum()
     else:
-        match = 1 + (events["time"].diff() < -_NEW_PERIOD).cumsum() // 2
+        is_half = events["time"].groupby(falls.cumsum()).max() > _LONGER_THAN_EXTRA_TIME
+        match = falls.cumsum().map((is_half.cumsum() + 1) // 2).clip(lower=1)
     if period is None:
-        period = 1 + (events["time"].groupby(match).diff() < -_NEW_PERIOD).groupby(match).cumsum()
+        period = 1 + (falls & match.duplicated()).groupby(match).cumsum()
+        table.refuse(at["time"], (period > 5).to_numpy(), "at most five periods in a match; add a column period")
     if "period" not in at or not at.keys() & {"match_id", "date"}:
         backward = (events["time"].diff() < -1) & (match == match.shift())
         if backward.mean() > 0.05:
             table.refuse(at["time"], backward.to_numpy(), "events in the order of play, or columns match_id and period")
     return match.astype(str), period.astype(int)
+
+
+def _into_the_period(table: Table, column: int, events: pd.DataFrame) -> pd.Series:
+    """A clock may also run on through the match, so that the second half starts at 45:00."""
+    start = _PERIOD_STARTS[events["period"] - 1]
+    runs_on = (events["time"] >= start).all()
+    seconds = events["time"] - start * runs_on
+    table.refuse(column, (seconds > _LONGEST_PERIOD).to_numpy(), _TIME)
+    return seconds
 
 
 def _read_either(table: Table, at: dict[str, int], flag: str, label: str, meaning: tuple[str, ...]) -> np.ndarray:

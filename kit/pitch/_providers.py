@@ -1,5 +1,6 @@
 """StatsBomb's and Wyscout's folders, read through kloppy."""
 
+import gc
 import io
 import json
 import re
@@ -124,7 +125,7 @@ def _wyscout_jobs(folder: Path, listing: Path) -> Iterator[_Job]:
 
 def _read_match(job: _Job) -> pd.DataFrame:
     assert job.events
-    with _blaming(job.events, "a match's events as kloppy reads them"), warnings.catch_warnings():
+    with _blaming(job.events, "a match's events as kloppy reads them"), warnings.catch_warnings(), _no_collection():
         warnings.simplefilter("ignore")  # kloppy's, about players' positions
         if job.lineups:
             table = _read_statsbomb(job.events, job.lineups, job.names)
@@ -159,14 +160,15 @@ def _read_wyscout(events: Path, names: dict[str, str], match: _Match) -> pd.Data
 def _plain(event: Any, names: dict[str, str]) -> _Event:
     result = getattr(event.result, "name", "")
     kind = event.event_name if event.event_type.name == "GENERIC" else event.event_type.name
-    spot = event.coordinates
+    x, y = (event.coordinates.x, event.coordinates.y) if event.coordinates else (np.nan, np.nan)
     return _Event(
         event.period.id,
         event.timestamp.total_seconds(),
         names.get(event.team.team_id, event.team.name),
         "own goal" if result == "OWN_GOAL" else kind.lower().replace("_", " "),
-        *((spot.x, spot.y) if spot else (np.nan, np.nan)),
-        restart=any(qualifier.name == "set_piece" for qualifier in event.qualifiers or ()),
+        x,
+        y,
+        restart=any(type(qualifier).__name__ == "SetPieceQualifier" for qualifier in event.qualifiers or ()),
         goal=result in ("GOAL", "OWN_GOAL"),
     )
 
@@ -210,6 +212,18 @@ def _blaming(file: Path, wanted: str) -> Iterator[None]:
         raise
     except Exception as error:  # kloppy checks nothing, so a bad file can raise anything
         raise KitError(f"{file}: cannot be read ({type(error).__name__}: {error}); expected {wanted}") from error
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A match makes many objects and no garbage until it is read, so collecting would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _find(folder: Path, stem: str) -> Path | None:

@@ -49,7 +49,7 @@ def _made_up(basis: Poles, teams: int, random: np.random.Generator) -> Dynamics:
     effects = np.outer([0, 1.5, *edge], [-0.08, 0.06, 0.03])
     distance = np.hypot(LENGTH - x, y)
     maps = np.array(
-        [0.025 + 0.09 * (x / LENGTH) ** 3, 0.3 * np.exp(-((distance / 19) ** 2)), 0.55 * np.exp(-distance / 9)]
+        [0.025 + 0.09 * (x / LENGTH) ** 3, 0.3 * np.exp(-((distance / 19) ** 2)), 0.7 * np.exp(-distance / 11)]
     )
     rebounds = np.array([[114, 0, 1], [114, 0, 1], [110, 30, 0], [110, -30, 0]], float).repeat(16, axis=0)
     return Dynamics(fields, effects, maps, rebounds, noise=6.0, playing_time=2 * _HALF_SECONDS)
