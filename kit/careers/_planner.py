@@ -23,18 +23,19 @@ class Planner:
         self.names = chain.careers.states
         support = self._support()
         self.min_players = least or int(np.clip(support[0, start], 1, _USUAL_MIN_PLAYERS))
-        self._leads_on = support >= self.min_players  # borrowed chances alone make no route
         if by_reward and chain.ladder is not None:
             self.rewards, self.discount = chain.ladder.rewards(self.names), chain.ladder.discount
+            self._worth_aiming_for = np.ones(support.shape, bool)
         else:
             self.rewards, self.discount = np.tile(np.append(goal, False) * 1.0, (len(goal), 1)), 1.0
+            self._worth_aiming_for = support >= self.min_players  # borrowed chances alone make no route
         self.plan = solve(self.chances, self.allowed, self.rewards, goal, self.steps, self.discount)
 
     def chances(self, step: int) -> np.ndarray:
         return self.chain.chances(self.age + step, later=step > 0)
 
     def allowed(self, step: int) -> np.ndarray:
-        return (self._made(step) >= self.min_players) & self._leads_on[step + 1]
+        return (self._made(step) >= self.min_players) & self._worth_aiming_for[step + 1]
 
     def _made(self, step: int) -> np.ndarray:
         """How many players made each move that can be an aim, which one to a gap year cannot."""
@@ -56,6 +57,9 @@ class Planner:
             if aims[states[-1]] == NO_AIM:
                 break
             states.append(int(aims[states[-1]]))
+        # Short of the goal, the last moves that earn nothing only put off the exit. The start's own aim stays.
+        while len(states) > max(1, 2 - step) and not self.goal[states[-1]] and self.rewards[*states[-2:]] <= 0:
+            states.pop()
         return states
 
     def path(self) -> pd.DataFrame:

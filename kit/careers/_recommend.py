@@ -10,7 +10,7 @@ from kit._messages import KitError, count, quote, some
 from ._chain import Chain, ChainSource, fit_chain
 from ._conditions import Where, describe, select
 from ._display import as_list
-from ._ladder import LadderSource
+from ._ladder import HOCKEY, Ladder, LadderSource
 from ._planner import Planner
 from ._reach import Rate, Reach
 from ._recommendation import Recommendation
@@ -35,7 +35,8 @@ def recommend(
         target: leagues or levels, where the path ends; by default the ladder's best league.
         ladder: as for `fit_chain`.
         where: what the player has in common with those who count, by column: a value, a list, or `(low, high)`.
-        objective: `chance` of reaching the target, which is the default where one is named, or the ladder's `reward`.
+        objective: the `chance` of reaching the target, or the ladder's `reward`. The default is `reward` for a ladder
+            of your own that has costs or scholarships, or that comes without a target.
         min_players: how many players of that age and league must have made a move for it to be an aim. By default
             three, or fewer where no route to the target has so many.
 
@@ -44,12 +45,12 @@ def recommend(
     >>> advice.path["league"].iloc[[0, -1]].tolist()
     ['USHL', 'NHL']
     """
-    objective = objective or ("chance" if as_list(target) else "reward")
-    if objective not in OBJECTIVES:
+    if objective not in (None, *OBJECTIVES):
         raise KitError(f"found the objective {quote(objective)}, expected {' or '.join(OBJECTIVES)}")
     age, min_players = _whole(age, "age"), None if min_players is None else _whole(min_players, "min_players")
     chain = fit_chain(careers, ladder)
-    if chain.ladder is None and objective == "reward":
+    objective = objective or _usual_objective(chain.ladder, has_target=bool(as_list(target)))
+    if chain.ladder is None and (objective == "reward" or not as_list(target)):
         raise KitError(
             f"{chain.careers.source.name}: has no ladder to take {'rewards' if as_list(target) else 'a target'} from; "
             f"give --ladder, or only --target (the most played leagues are {some(chain.careers.leagues)})"
@@ -80,6 +81,12 @@ def recommend(
         reaches_target=bool(goal[planner.route(start, 0)[-1]]),
         chain=chain,
     )
+
+
+def _usual_objective(ladder: Ladder | None, has_target: bool) -> str:
+    if ladder is None or ladder is HOCKEY:
+        return "chance"
+    return "reward" if not has_target or ladder.table[["cost", "scholarship"]].any(axis=None) else "chance"
 
 
 def _whole(value: object, name: str) -> int:

@@ -96,7 +96,11 @@ class Recommendation(Displayed):
         if len(self.path) > 1:
             aim = f"the chance of reaching {self.target}" if self.objective == "chance" else "the ladder's rewards"
             sections += [f"The best path for {aim}, by moves that {enough} made:", self._show_path()]
-        else:
+        if self.objective == "reward" and not self.reaches_target:
+            sections.append(
+                f"The best rewards do not lead to {self.target}; the objective `chance` looks for a path that does."
+            )
+        elif not self.reaches_target:
             sections.append(f"No run of moves that {enough} made leads from here to {self.target}.")
         if len(self.alternatives):
             more = f" (the best {_SHOWN} of {len(self.alternatives)})" * (len(self.alternatives) > _SHOWN)
@@ -114,7 +118,7 @@ class Recommendation(Displayed):
             f"{self.target} from there": list(
                 map(with_interval, shown["target_chance"], shown["target_low"], shown["target_high"])
             ),
-            "value": [f"{row.value:.3f}" if row.open else "not open" for row in shown.itertuples()],
+            "value": [f"{row.value:.4f}" if row.open else "not open" for row in shown.itertuples()],
         }
         return shown[["league"]].join(_show_evidence(shown)).assign(**columns)
 

@@ -45,7 +45,8 @@ def solve(
     values, aims = np.zeros((ages + 1, states)), np.full((ages, states), NO_AIM)
     for age in reversed(range(ages)):
         aimed, usual = aim_values(chances(age), rewards + discount * np.append(values[age + 1], 0))
-        aimed = np.where(allowed(age), aimed[:, :-1], -np.inf)
+        # A closed aim gets minus infinity. `where` would branch on each cell, and take as long as all the rest.
+        aimed = np.minimum(aimed[:, :-1], (allowed(age) - 0.5) * np.inf)
         best = aimed.argmax(1)
         value = aimed[np.arange(states), best]
         aims[age] = np.where(np.isfinite(value) & ~goal, best, NO_AIM)

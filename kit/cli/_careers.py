@@ -51,7 +51,7 @@ def add_commands(commands: Commands) -> None:
         "--target", action="append", metavar="L", help="a league or level; repeatable (default: the ladder's best)"
     )
     parser.add_argument(
-        "--objective", choices=["chance", "reward"], help="default: chance with --target, else the ladder's reward"
+        "--objective", choices=["chance", "reward"], help="default: chance, unless --ladder has money or no --target"
     )
     parser.add_argument(
         "--min-players", type=int, metavar="N", help="aim only for moves that so many made (default: up to 3)"

@@ -48,12 +48,12 @@ def test_those_who_return_do_not_count_as_arrivals(careers_of):
 def test_a_path_holds_only_moves_that_were_made_at_that_age(hockey):
     made = hockey.careers.seasons.groupby(["age", "league", "next_league"]).size()
     for start, age in (("USHS-Prep", 15), ("NAHL", 18), ("Liiga", 24)):
-        for target in (None, "NHL"):
-            advice = recommend(hockey, start, age, target)
+        for objective in ("reward", "chance"):
+            advice = recommend(hockey, start, age, objective=objective)
             path = advice.path
             steps = zip(path["age"], path["league"], path["league"][1:], strict=False)
             assert min(made[step] for step in steps) >= advice.min_players == 3
-            assert path["league"].iloc[-1] == advice.target == "NHL"
+        assert path["league"].iloc[-1] == advice.target == "NHL"
 
 
 def test_a_lucky_player_makes_a_route_only_where_there_is_no_other(careers_of):
@@ -87,8 +87,16 @@ def test_costs_and_scholarships_turn_the_path(careers_of):
     ):
         ladder = Ladder(levels, **money)
         assert leagues(recommend(careers, "Youth", 17, ladder=ladder)) == f"Youth {path} Pro"
-        assert leagues(recommend(careers, "Youth", 17, "Pro", ladder=ladder, objective="reward")) == f"Youth {path} Pro"
-        assert leagues(recommend(careers, "Youth", 17, "Pro", ladder=ladder)) == "Youth Club Pro"
+        assert leagues(recommend(careers, "Youth", 17, "Pro", ladder=ladder)) == f"Youth {path} Pro"
+        assert leagues(recommend(careers, "Youth", 17, "Pro", ladder=ladder, objective="chance")) == "Youth Club Pro"
+
+
+def test_the_best_rewards_may_stop_short_of_the_target(careers_of):
+    careers = careers_of({"ACHA AHL AHL AHL": 100, "ACHA Liiga NHL": 3, "ACHA Liiga": 97})
+    by_reward = recommend(careers, "ACHA", 17, objective="reward")
+    assert (leagues(by_reward), by_reward.reaches_target) == ("ACHA AHL", False)
+    assert "The best rewards do not lead to NHL" in repr(by_reward)
+    assert leagues(recommend(careers, "ACHA", 17)) == "ACHA Liiga NHL"
 
 
 def test_a_birthplace_lasts_and_form_does_not(careers_of):
