@@ -110,7 +110,7 @@ def blend(
     choice.recipe = replace(own, shift=[*own.shift, *shift], clip=own.clip | dict(clip or {}), metric=metric)
     judging, table = _finish(choice.survey, choice.recipe)
     choice.recipe = replace(choice.recipe, kind=str(judging.kind))
-    return Blend(tested, choice, panel, judging, roster.scores, table, labelled, inputs)
+    return Blend(tested, choice, judging, roster.scores, table, labelled, inputs)
 
 
 def _losses(roster: Roster, name: str, metric: Metric | None, higher_is_better: bool | None) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kit._display import as_html, printable
 from kit._messages import KitError, count
 from kit.submissions import Judging, Kind, Report, write_submission
 from kit.tables import Table, refuse_overwrite
@@ -35,7 +36,6 @@ class Blend:
 
     cross_validation: dict[str, float]
     _choice: Choice
-    _panel: Panel
     _judging: Judging
     _scores: np.ndarray
     _table: Table
@@ -131,22 +131,37 @@ class Blend:
         )
 
     @property
+    def _panel(self) -> Panel:
+        return self._choice.survey.panel
+
+    @property
     def _weights(self) -> np.ndarray:
         return np.array([self.recipe.weights[name] for name in self._panel.names])
 
     def __repr__(self) -> str:
-        recipe, weights = self.recipe, self._weights
-        sharpness = "" if recipe.sharpness is None else f"sharpness b = {recipe.sharpness:.6g}, "
-        lines = [
-            f"{count(len(weights), 'member')}, {self._judging}; method {recipe.method}, pooled by {recipe.pool}",
-            *self._choice.notes,
-            f"{sharpness}effective members = {self.effective_members:.2f}",
-            f"{'weight':>9}  {'score':>10}  member",
-        ]
-        for at in np.argsort(-weights, kind="stable"):
+        """By hand, since importing pandas for the table would double the time of `kit blend`."""
+        rows = [f"{'weight':>9}  {'score':>10}  member"]
+        for at in np.argsort(-self._weights, kind="stable"):
             name, score = self._panel.names[at], "" if np.isnan(self._scores[at]) else f"{self._scores[at]:.8g}"
             remark = f"  ({self._choice.remarks[name]})" if name in self._choice.remarks else ""
-            lines.append(f"{weights[at]:9.6f}  {score:>10}  {name if name.isprintable() else ascii(name)}{remark}")
+            rows.append(f"{self._weights[at]:9.6f}  {score:>10}  {name}{remark}")
+        return printable("\n".join([*self._summary(), *rows, *self._findings()]))
+
+    def _repr_html_(self) -> str:
+        weights = self.weights.sort_values("weight", ascending=False, kind="stable")
+        return as_html([*self._summary(), weights, "\n".join(self._findings())], digits=6)
+
+    def _summary(self) -> list[str]:
+        recipe = self.recipe
+        sharpness = "" if recipe.sharpness is None else f"sharpness b = {recipe.sharpness:.6g}, "
+        return [
+            f"{count(len(recipe.weights), 'member')}, {self._judging}; method {recipe.method}, pooled by {recipe.pool}",
+            *self._choice.notes,
+            f"{sharpness}effective members = {self.effective_members:.2f}",
+        ]
+
+    def _findings(self) -> list[str]:
+        recipe, lines = self.recipe, []
         if (predicted := self.predicted_score) is not None:
             before = ", before the shift and clip" if recipe.shift or recipe.clip else ""
             lines.append(f"predicted public score {predicted.score:.6g} ± {predicted.error:.2g}{before}")
@@ -156,4 +171,4 @@ class Blend:
             fitted = {name: getattr(recipe, name) for name in ("offsets", "shift", "clip") if getattr(recipe, name)}
             lines += [f"temperature {recipe.temperature:.4g}"] * (recipe.temperature != 1)
             lines += [f"{name} {value}" for name, value in fitted.items()]
-        return "\n".join(lines)
+        return lines

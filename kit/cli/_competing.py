@@ -43,7 +43,7 @@ def compete(args: argparse.Namespace) -> None:
         competition.refuse_overwrite(path)
 
     if output:
-        print(competition.describe(), flush=True)
+        print(competition, flush=True)
         print(competition.write_submission(output))
     if validation:
         print(f"validation log loss: {competition.loss_path['valid'].min():.5f}")

@@ -1,13 +1,14 @@
 """What every competition shares: a folder in, a validated submission out."""
 
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count
 from kit.submissions import Report, Template, write_submission
 from kit.tables import refuse_overwrite, write_table
@@ -15,7 +16,7 @@ from kit.tables import refuse_overwrite, write_table
 from ._folder import Folder
 
 
-class Competition(ABC):
+class Competition(Displayed):
     """One Kaggle competition. A subclass names it and writes `forecast`.
 
     Args:
@@ -61,8 +62,8 @@ class Competition(ABC):
         """Stop before an output replaces one of the competition's files. An earlier output may lie among them."""
         refuse_overwrite(path, [self._sample_path, *self.folder.files_like(*self.file_names)])
 
-    def __repr__(self) -> str:
-        return f"{self.name}: {self.describe()}"
+    def _sections(self) -> list[Section]:
+        return [self.describe()]
 
 
 def new_folder(folder: str | os.PathLike[str]) -> Path:

@@ -1,10 +1,10 @@
 """What the validator found."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, some
 
 
@@ -28,7 +28,7 @@ class Problem:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Displayed):
     """Every problem of one submission. It is true where Kaggle should accept the file."""
 
     name: str
@@ -57,10 +57,7 @@ class Report:
     def __bool__(self) -> bool:
         return self.ok
 
-    def __repr__(self) -> str:
+    def _sections(self) -> list[Section]:
         verdict = "valid" if self.ok else f"rejected, {count(len(self.errors), 'problem')}"
         facts = ", ".join(filter(None, [count(self.rows, "row"), self.kind]))
-        return "\n  ".join([f"{self.name}: {verdict}; {facts}", *map(str, self.errors + self.warnings)])
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{html.escape(str(self))}</pre>"
+        return [f"{self.name}: {verdict}; {facts}", *(f"  {problem}" for problem in self.errors + self.warnings)]

@@ -1,4 +1,10 @@
-"""Blends from public scores and from labels, on real forecasts. Needs the extra `bench`."""
+"""Blends
+
+Seventeen forecasters (the kit's models, and scikit-learn's on form features) of football matches from 2009-07-01 on.
+Gains are in log loss, as means over 40 random public sets. The fit to labels is of home wins, without cross-validation,
+on the first half of the matches, and is scored on the second. The timed files are simulated, against pandas'
+exponential blend.
+"""
 
 import contextlib
 import io

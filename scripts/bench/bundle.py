@@ -1,4 +1,7 @@
-"""What importing the kit from its bundle adds to a notebook that has imported the libraries already."""
+"""The bundle
+
+What importing the kit from its bundle adds to a notebook that has imported the libraries already.
+"""
 
 import statistics
 import sys

@@ -1,4 +1,9 @@
-"""Elo's accuracy, and `kit fit` as a whole process against the notebook's procedure."""
+"""Elo
+
+The accuracy is with parameters from before 2006-07-01. The baseline for `kit fit` follows the source notebook's
+procedure: plain autodiff, SGD at 0.05, up to 1,000 steps and a patience of 100. Both validate from 2014-06-01 and test
+from 2018-06-01.
+"""
 
 import tempfile
 import warnings
@@ -28,9 +33,8 @@ def fit(folder: Path, source: Path, target: int) -> None:
     """The kit reads the files as published, and the baseline gets them as one clean file."""
     matches = kit.read_results(source).matches
     write_table(matches, folder / "clean.csv")
-    command = kit_command("fit", source, "--model", "elo", "--valid-from", VALID_FROM, "--test-from", TEST_FROM)
-    command += ["-o", folder / "elo.kit"]
-    first, ours = race(["env", "JAX_ENABLE_COMPILATION_CACHE=false", *command], command, rounds=5)
+    options = ["--model", "elo", "--valid-from", VALID_FROM, "--test-from", TEST_FROM, "-o", folder / "elo.kit"]
+    first, ours = race(*(kit_command("fit", source, *options, cached=cached) for cached in (False, True)), rounds=5)
     theirs = run(peer_command("notebook_elo.py", folder / "clean.csv", VALID_FROM, TEST_FROM))
     our_loss, their_loss = kit.load_model(folder / "elo.kit").scores_.loc["test", "log_loss"], float(theirs.output)
     speed = theirs.seconds / ours.seconds
@@ -58,7 +62,7 @@ def scale(folder: Path, matches: int = 2_000_000, players: int = 100_000) -> Non
     ours = run(kit_command("fit", folder / "large.csv", "--model", "elo", "-o", folder / "large.kit"))
     what = f"`kit fit`, {matches:,} simulated matches among {players:,} players"
     met = ours.seconds < 60 and ours.gigabytes < 2
-    report(what, f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB", "", "", "< 60 s, < 2 GB", met)
+    report(what, ours.cost, "", "", "< 60 s, < 2 GB", met)
 
 
 def main() -> None:

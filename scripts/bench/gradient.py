@@ -1,4 +1,8 @@
-"""The engine's loss and gradient, warm, against plain autodiff through a scan of the same rule."""
+"""The engine
+
+Warm, against plain autodiff through a scan of the same Elo rule. The models fit in float64. Newer JAX can compile that
+scan as one kernel where there are few teams, which narrows the gap.
+"""
 
 from functools import partial
 

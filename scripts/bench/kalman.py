@@ -1,4 +1,11 @@
-"""The Kalman model against its peers: accuracy on seven tracks, then speed and memory. Needs the extra `bench`."""
+"""The Kalman model
+
+Walk-forward with default settings. The Premier League runs from 2006-07-01 to 2017-06-30, and England's three and
+Germany's two divisions from 2019-07-01 to 2025-06-30, on the matches that all forecast. Elo is the kit's, with learned
+constants. Dixon-Coles is penaltyblog's, refitted weekly for each league on four years. kickscore is refitted weekly. It
+and riix's Glicko, which reads only who won, have constants that were set once and not tuned. Bet365's column falls back
+to other bookmakers in files that lack it. The large backtest covers the last quarter of its matches.
+"""
 
 import tempfile
 import warnings
@@ -42,8 +49,8 @@ def premier_league(folder: Path) -> None:
     report(what, f"{ours:.4f}", f"Elo {elo:.4f}", f"{ours - elo:+.4f}", "<= 0.1942", ours <= 0.1942)
 
     write_table(matches, folder / "goals.csv")
-    command = kit_command("backtest", folder / "goals.csv", "--from", FIRST_TRACK[0], "--to", FIRST_TRACK[1])
-    first, warm = race(["env", "JAX_ENABLE_COMPILATION_CACHE=false", *command], command, rounds=3)
+    options = [folder / "goals.csv", "--from", FIRST_TRACK[0], "--to", FIRST_TRACK[1]]
+    first, warm = race(*(kit_command("backtest", *options, cached=cached) for cached in (False, True)), rounds=3)
     peers = {"Dixon-Coles": "dixon_coles.py", "kickscore": "kickscore_football.py", "riix Glicko": "riix_glicko.py"}
     for name, script in peers.items():
         theirs, seconds = peer_rps(script, folder, matches, FIRST_TRACK)
@@ -110,7 +117,7 @@ def scale(folder: Path) -> None:
         )
     write_table(matches, folder / "large.csv")
     for command, *options in (("fit", "-o", folder / "large.kit"), ("backtest", "--from", "2027-07-01")):
-        ours = run(["env", "JAX_ENABLE_COMPILATION_CACHE=false", *kit_command(command, folder / "large.csv", *options)])
+        ours = run(kit_command(command, folder / "large.csv", *options, cached=False))
         what = f"`kit {command}`, {len(matches):,} simulated matches with shots, first time"
         met = ours.seconds < 30 and ours.gigabytes < 2
         report(what, f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB", "", "", "< 30 s, < 2 GB", met)

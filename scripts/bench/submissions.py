@@ -1,4 +1,8 @@
-"""`kit blend` and `kit validate`, as whole processes, against plain pandas."""
+"""Files
+
+Whole processes, with the source notebook's recipe, against plain pandas. The validator's baseline only reads both files.
+Splitting the text and converting its numbers takes most of a large blend's time.
+"""
 
 import tempfile
 from pathlib import Path

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit.submissions import losses
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PastTournaments:
+class PastTournaments(Displayed):
     """What a backtest found.
 
     Attributes:
@@ -26,8 +27,5 @@ class PastTournaments:
         groups = pd.concat([rows.astype({"season": str}), rows.assign(season="all")]).groupby(["gender", "season"])
         return groups.agg(games=("won", "size"), brier=("brier", "mean"), log_loss=("log_loss", "mean"))
 
-    def __repr__(self) -> str:
-        return self.scores.to_string(float_format="{:.4f}".format)
-
-    def _repr_html_(self) -> str:
-        return self.scores.to_html(float_format="{:.4f}".format)
+    def _sections(self) -> list[Section]:
+        return [self.scores]

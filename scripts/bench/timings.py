@@ -1,0 +1,136 @@
+"""Every command
+
+Each cell is `cold / warm` in seconds, then peak memory in GB. Cold is a whole new process with nothing cached, and warm
+is the same call again in that process: what the Python function behind the command costs in a notebook. Where cold is
+over 20 s, compiling is a small part of it, and there is no second call. The inputs are simulated, with seeds that chose
+no setting. The small size is a tenth of the usual one. Commands that wait for Kaggle or for a browser are not timed.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import race, run
+
+import kit
+from kit.tables import write_table
+from submissions import write_members
+
+ROOT = Path(__file__).parents[2]
+SCALES = {"small": 0.1, "usual": 1, "10x": 10}
+MATCHES, ROWS, CAREERS = "7,600 matches", "72,000 rows", "250,000 rows"
+# A command may read what an earlier one wrote.
+JOBS = [
+    ("results results.csv", MATCHES),
+    *((f"fit results.csv --model {name} -o {name}.kit", MATCHES) for name in ("elo", "kalman", "relational")),
+    ("update kalman.kit new.csv -o updated.kit", MATCHES),
+    ("ratings kalman.kit --plot out.png", MATCHES),
+    ("embeddings relational.kit --plot out.png", MATCHES),
+    ("predict kalman.kit fixtures.csv -o out.csv", "7,600 fixtures"),
+    ("backtest results.csv --from {start}", MATCHES),
+    ("features results.csv -o out.csv", MATCHES),
+    ("blend manifest.csv --metric log-loss --sharpness 490 -o submission.csv", f"17 files of {ROWS}"),
+    ("validate submission.csv --sample sample.csv", ROWS),
+    ("score submission.csv --truth truth.csv --metric log-loss", ROWS),
+    ("kaggle bundle --owner someone --manifest manifest.csv -o bundle", f"17 files of {ROWS}"),
+    ("compete football football -o out.csv", MATCHES),
+    ("compete march-mania march -o out.csv", "33,000 games"),
+    ("pitch events events.parquet", "1 season"),
+    ("pitch fit events.parquet -o pitch.kit", "1 season"),
+    ("pitch simulate pitch.kit Team_01 Team_02 --games {games}", "10,000 games"),
+    ("pitch plot pitch.kit Team_01 Team_02 -o out.png", "1 season"),
+    ("careers recommend careers.csv --league USHL --age 17", CAREERS),
+    ("careers transitions careers.csv --ever", CAREERS),
+]
+UNSIZED = ["--help", "runtime", "demo"]
+TWICE = """
+import contextlib, io, json, sys, time
+from kit.cli import run
+began, seconds = float(sys.argv.pop(1)), []
+while len(seconds) < 2 and sum(seconds) < 20:
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert run() == 0
+    seconds.append(time.time() - began)
+    began = time.time()
+print(json.dumps(seconds))
+"""
+
+
+def write_results(folder: Path, scale: float) -> str:
+    """Returns the date at which the last quarter of the matches starts."""
+    leagues = [kit.simulate_league(seasons=round(min(20 * scale, 20)), seed=900 + n) for n in range(round(scale) or 1)]
+    for number, league in enumerate(leagues):
+        league[["home_team", "away_team"]] += f" {number}"
+    matches = pd.concat(leagues, keys=range(len(leagues)), names=["league"]).reset_index(level=0).sort_values("date")
+    is_new = matches["date"] == matches["date"].max()
+    write_table(matches[~is_new], folder / "results.csv")
+    write_table(matches[is_new], folder / "new.csv")
+    write_table(matches[["home_team", "away_team"]], folder / "fixtures.csv")
+    kit.competitions.Football.convert(matches, folder / "football")
+    return f"{matches['date'].quantile(0.75):%Y-%m-%d}"
+
+
+def write_events(folder: Path, scale: float) -> None:
+    """A small league's events, played again on later dates until there are as many as in a season of 380 matches."""
+    events = kit.pitch.simulate_season(6, seed=900).table
+    rounds = [
+        events.assign(match_id=f"{n}-" + events["match_id"].astype(str), date=events["date"] + pd.Timedelta(days=n))
+        for n in range(round(scale * 380 / events["match_id"].nunique()))
+    ]
+    write_table(pd.concat(rounds, ignore_index=True), folder / "events.parquet")
+
+
+def write_inputs(folder: Path, scale: float) -> dict[str, object]:
+    start = write_results(folder, scale)
+    write_events(folder, scale)
+    write_members(folder, round(72_000 * scale), shuffled=False)
+    ids = pd.read_csv(folder / "sample.csv", usecols=["id"])
+    write_table(ids.assign(target=np.resize(["home", "draw", "away"], len(ids))), folder / "truth.csv")
+    seasons, teams = (3, 36) if scale < 1 else (round(3 * scale), 363)
+    kit.competitions.MarchMania.simulate(folder / "march", seasons=seasons, teams=teams, seed=900)
+    careers = kit.careers.simulate_careers(round(50_000 * scale), seed=900)
+    write_table(careers[: round(250_000 * scale)], folder / "careers.csv")
+    return {"start": start, "games": round(10_000 * scale)}
+
+
+def cell(python: Path, command: str) -> str:
+    words = [word.replace("_", " ") for word in command.split()]
+    done = run(["env", "JAX_ENABLE_COMPILATION_CACHE=false", python, "-c", TWICE, time.time(), *words])
+    seconds = " / ".join(f"{each:.{2 if each < 1 else 1}f}" for each in json.loads(done.output))
+    return f"{seconds}, {done.gigabytes:.1f}"
+
+
+def versions(python: Path) -> str:
+    code = "import jax, pandas, platform; print(platform.python_version(), jax.__version__, pandas.__version__)"
+    said = subprocess.run([python, "-c", code], capture_output=True, text=True, check=True).stdout
+    return "Python {}, JAX {}, pandas {}".format(*said.split())
+
+
+def main(scratch: Path) -> None:
+    values = {size: write_inputs(scratch / size, scale) for size, scale in SCALES.items()}
+    for name in ("oldest", "newest"):
+        python = ROOT / f".venv-{name}" / "bin" / "python"
+        os.chdir(scratch)
+        whole = race(*([python, "-m", "kit", command] for command in UNSIZED), rounds=3)
+        times = ", ".join(f"`kit {name}` {done.seconds:.2f} s" for name, done in zip(UNSIZED, whole, strict=True))
+        print(f"\n### The {name} supported: {versions(python)}\n\nWhole processes: {times}.\n")
+        print(f"| `kit` | usual size | {' | '.join(SCALES)} |\n|---|---|---|---|---|")
+        for command, usual in JOBS:
+            cells = []
+            for size in SCALES:
+                os.chdir(scratch / size)
+                cells.append(cell(python, command.format(**values[size])))
+            words = command.split()
+            shown = words[:2] if words[0] in ("kaggle", "compete", "pitch", "careers") else words[:1]
+            shown += words[2:4] if "--model" in words else []
+            print(f"| `{' '.join(shown)}` | {usual} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
