@@ -38,6 +38,9 @@ def test_seasons_add_up_and_hide_odds_that_cover_only_a_part(priced):
     assert seasons["matches"].to_dict() == {"2017/18": 90, "2018/19": 90, "2019/20": 90}
     assert seasons["elo"].mean() == pytest.approx(past.scores.loc["elo", "rps"])
     assert seasons["odds"].isna().tolist() == [False, False, True]
+    ax = past.plot_seasons()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["elo", "prior", "odds"]
+    assert ax.lines[0].get_ydata().tolist() == seasons["elo"].tolist()
 
 
 def test_the_calibration_plot_shows_observed_frequencies(priced):

@@ -72,7 +72,13 @@ def test_the_prior_has_no_ratings(league):
 
 
 @pytest.mark.parametrize(
-    ("name", "forecast"), [("elo", [0.6805169, 0.1949564, 0.1245268]), ("kalman", [0.7397404, 0.1602336, 0.100026])]
+    ("name", "forecast"),
+    [
+        ("elo", [0.6805169, 0.1949564, 0.1245268]),
+        ("kalman", [0.7397404, 0.1602336, 0.100026]),
+        ("embeddings", [0.6350946, 0.2270292, 0.1378761]),
+        ("relational", [0.6337776, 0.2280809, 0.1381415]),
+    ],
 )
 def test_a_model_of_format_1_opens_whole(name, forecast):
     model = load_model(Path(__file__).with_name(f"{name}-format-1.kit"))

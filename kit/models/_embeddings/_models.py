@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LARGEST_SIZE, _MOST_YEARS = 32, 1000
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-5
 _TEAMS_IN_A_PLOT = 30
 
 
