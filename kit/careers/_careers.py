@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, did_you_mean, quote, some, warn
-from kit.tables import Source, Table, name_key, read_table
+from kit.tables import Source, Table, read_table
 
-from ._cells import season_start
+from ._cells import season_start, spelling_key
 from ._display import Displayed, Section, as_list
 from ._stints import COLUMNS, Stints, find_tournaments, read_stints, season_key
 
@@ -18,6 +18,7 @@ GAP, EXIT = "(gap year)", "(exit)"
 RUNNING = -1
 MOST_LEAGUES = 3_000
 _STRAY_SHARE = 0.05
+_FEWEST_INTAKES = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,9 +96,9 @@ def read_careers(
     table = read_table(source, expected=[name for names in COLUMNS.values() for name in names])
     notes: list[str] = []
     stints, players, names = read_stints(table, notes)
-    keys = {name_key(name) for name in names}
+    keys = {spelling_key(name) for name in names}
     for name in as_list(tournaments):
-        if name_key(name) not in keys:
+        if spelling_key(name) not in keys:
             raise KitError(f"{table.name}: has no competition {quote(name)}{did_you_mean(name, names)}")
 
     end = _last_season(stints, last_season, notes)
@@ -148,6 +149,8 @@ def _last_season(stints: Stints, given: int | str | None, notes: list[str]) -> i
     full = int(np.flatnonzero(2 * rows >= rows.max())[-1])
     if not 0 < (later := int(rows[full + 1 :].sum())) < _STRAY_SHARE * rows[full]:
         return len(rows) - 1
+    if np.unique(pd.Series(stints.season).groupby(stints.player).min().clip(upper=full)).size < _FEWEST_INTAKES:
+        return len(rows) - 1  # a single intake may well dwindle so fast
     notes.append(
         f"set aside {count(later, 'row')} after the season of {full}, too few for a whole season; "
         f"--last-season {len(rows) - 1} (last_season= in Python) keeps them"
@@ -157,7 +160,7 @@ def _last_season(stints: Stints, given: int | str | None, notes: list[str]) -> i
 
 def _by_frequency(league: np.ndarray, names: list[str]) -> np.ndarray:
     """The leagues, the most common first. Names break ties, so that the order of the rows never does."""
-    return np.lexsort((np.array([name_key(name) for name in names]), -np.bincount(league, minlength=len(names))))
+    return np.lexsort((np.array([spelling_key(name) for name in names]), -np.bincount(league, minlength=len(names))))
 
 
 def _main_stints(stints: Stints, names: list[str], notes: list[str]) -> Stints:

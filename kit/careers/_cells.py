@@ -8,17 +8,27 @@ import pyarrow.compute as pc
 
 from kit.tables import MISSING, Table, name_key, read_dates, to_numpy
 
-BLANK = {*MISSING, "-", "?", "\N{EN DASH}", "\N{EM DASH}"}
+_PLACEHOLDERS = "-?\N{EN DASH}\N{EM DASH}"
+BLANK, NO_NUMBER = {*MISSING, *_PLACEHOLDERS}, f"[{_PLACEHOLDERS}]"
 _YEAR = r"(?:1[89]|2[01])\d\d"
 _DASH = r" ?[-/_\u2010-\u2015\u2212] ?"
-_SPAN = re.compile(rf"({_YEAR})(?:{_DASH})?({_YEAR}|\d\d)(?:\.0)?|'?(\d\d){_DASH}'?(\d\d)")
-_SINGLE = re.compile(rf"({_YEAR}|[1-9]?\d)(?:\.0)?")
+_SPAN = re.compile(rf"({_YEAR})(?:{_DASH})?({_YEAR}|\d\d)|'?(\d\d){_DASH}'?(\d\d)")
+_SINGLE = re.compile(rf"({_YEAR}|[1-9]?\d)")
 _SPAN_AS_DATE = re.compile(rf"({_YEAR})-(\d\d)-01(?: 00:00:00[.0]*)?")  # what a spreadsheet makes of 2001-02
 _BIRTH_YEAR = re.compile(rf"(?<!\d)({_YEAR})(?:[01]\d[0-3]\d)?(?!\d)")
 _FIRST_SHORT_YEAR = 1950
 
 
-def read_names(table: Table, column: int, key: Callable[[str], str] = name_key) -> tuple[list[str], np.ndarray]:
+def spelling_key(name: str) -> str:
+    """What a name has in common with its other spellings.
+
+    >>> spelling_key("USHS-Prep") == spelling_key("ushs prep.")
+    True
+    """
+    return name_key(name).removesuffix(".")
+
+
+def read_names(table: Table, column: int, key: Callable[[str], str] = spelling_key) -> tuple[list[str], np.ndarray]:
     """Each name in its most common spelling, and each row's place among them: -1 for an empty cell."""
     # Two stray quotes would otherwise turn the rows between them into one name.
     table.refuse(column, to_numpy(pc.match_substring_regex(table.text(column), "[\r\n]")), "a name on one line")
@@ -37,7 +47,7 @@ def read_names(table: Table, column: int, key: Callable[[str], str] = name_key) 
 def read_seasons(table: Table, column: int, played: np.ndarray) -> np.ndarray:
     """The year in which each season starts, NaN where the cell is blank. Only `played` rows must name one."""
     texts, codes = table.distinct(column)
-    years = np.array([season_start(text) for text in texts], float)[codes]
+    years = np.array([season_start(_plain_number(text)) for text in texts], float)[codes]
     blank = np.array([text.casefold() in BLANK for text in texts], bool)[codes]
     table.refuse(column, np.isnan(years) & ~blank & played, "a season such as 1993, 199394, 1993-94 or 1993-1994")
     return years
@@ -61,7 +71,7 @@ def season_start(text: str) -> int | None:
 def read_birth_years(table: Table, column: int) -> np.ndarray:
     """From years or dates, NaN where the cell is blank. Where a year has four digits, day and month do not matter."""
     texts, codes = table.distinct(column)
-    found = [_BIRTH_YEAR.search(text) for text in texts]
+    found = [_BIRTH_YEAR.search(_plain_number(text)) for text in texts]
     yearless = np.array([not year and text.casefold() not in BLANK for text, year in zip(texts, found, strict=True)])
     years = np.array([int(year[1]) if year else None for year in found], float)[codes]
     table.refuse(column, (yearless & np.char.isdigit(texts))[codes], "a year such as 1993, or a date")
@@ -69,3 +79,11 @@ def read_birth_years(table: Table, column: int) -> np.ndarray:
         dates = read_dates(table.take(rows), column)
         years[rows] = np.where(np.isnat(dates), np.nan, dates.astype("datetime64[Y]").astype(int) + 1970)
     return years
+
+
+def _plain_number(text: str) -> str:
+    """1977 for 1.977E+03; any other text as it is."""
+    try:
+        return f"{float(text):.15g}" if "_" not in text and not text.startswith("0") else text
+    except ValueError:
+        return text

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, did_you_mean, quote, some
-from kit.tables import Source, name_key
+from kit.tables import Source
 
 from ._careers import EXIT, RUNNING, Careers, read_careers
+from ._cells import spelling_key
 from ._display import Displayed, Section, as_list
 from ._ladder import Ladder, LadderSource, default_ladder, named_ladder
 from ._shrinkage import Layer, Moves, Pools, fit_layer, fit_pools
@@ -115,19 +116,19 @@ class Chain(Displayed):
     def find(self, name: str) -> dict[str, np.ndarray]:
         """The states of a league, of a level, or of several that are joined by `+`, under its proper name."""
         known = self.levels | {league: np.array([at]) for at, league in enumerate(self.careers.states)}
-        spelling = {name_key(each): each for each in known}
-        parts = [name] if name_key(name) in spelling else name.split("+")
+        spelling = {spelling_key(each): each for each in known}
+        parts = [name] if spelling_key(name) in spelling else name.split("+")
         for part in parts:
-            if name_key(part) not in spelling:
+            if spelling_key(part) not in spelling:
                 raise KitError(f"{self.careers.source.name}: {self._explain_absence(part.strip(), known)}")
-        proper = [spelling[name_key(part)] for part in parts]
+        proper = [spelling[spelling_key(part)] for part in parts]
         return {"+".join(proper): pd.unique(np.concatenate([known[each] for each in proper]))}
 
     def mask(self, states: np.ndarray) -> np.ndarray:
         return np.isin(np.arange(len(self.careers.states)), states)
 
     def _explain_absence(self, name: str, known: Collection[str]) -> str:
-        if name_key(name) in map(name_key, self.careers.tournaments):
+        if spelling_key(name) in map(spelling_key, self.careers.tournaments):
             return f"{quote(name)} was taken for a tournament; --keep (leagues= of read_careers) makes it a league"
         hint = did_you_mean(name, known) or f"; the most played are {some(self.careers.leagues)}"
         return f"no player has {quote(name)} as the main league of a season{hint}"
@@ -178,8 +179,10 @@ def fit_chain(careers: ChainSource, ladder: LadderSource = "auto", **reading: An
         )
 
     known = careers.next_state != RUNNING
-    if not known.any():
-        raise KitError(f"{careers.source.name}: shows no player's next season; expected at least two seasons")
+    if np.bincount(careers.player).max() < 2:
+        raise KitError(
+            f"{careers.source.name}: no player has two seasons; expected a player's rows to share a name or id"
+        )
     states, age = len(careers.states), careers.age - careers.age.min()
     pair = np.zeros(len(known), np.int32)
     pair[known], pairs = pd.factorize((careers.state * (states + 1) + careers.next_state)[known], sort=True)

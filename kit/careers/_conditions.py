@@ -8,14 +8,15 @@ from numbers import Real
 import numpy as np
 
 from kit._messages import KitError, did_you_mean, quote, some
-from kit.tables import name_key, parse_numbers, read_numbers
+from kit.tables import read_numbers
 
 from ._careers import Careers
-from ._cells import BLANK, read_names
+from ._cells import BLANK, NO_NUMBER, read_names, spelling_key
 from ._display import as_list
 
 Where = Mapping[str, object]
 _BAND = re.compile(r"\s*([-+]?[\d.]+)?\s*:\s*([-+]?[\d.]+)?\s*")
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _MOST_PLAIN_NUMBERS = 6
 _MOST_GROUPS = 100
 
@@ -43,11 +44,8 @@ def split(careers: Careers, name: str) -> dict[str, np.ndarray]:
     """The seasons of each value of a column. Numbers, unless they are few, come in three bands of like size."""
     column = careers.source.require(name)
     values, codes = read_names(careers.source, column, _value_key)
-    blank = np.array([*(value.casefold() in BLANK for value in values), True])[codes]
-    is_numeric = not (parse_numbers(careers.source.text(column))[1] & ~blank).any() or all(
-        re.fullmatch(r"[-+]?\d*,?\d+", value) or value.casefold() in BLANK for value in values
-    )
-    if is_numeric and len(values) > _MOST_PLAIN_NUMBERS:
+    # A few odd cells among numbers are then reported, and do not turn the column into hundreds of groups.
+    if sum(_NUMBER.fullmatch(value) is not None for value in values) > max(_MOST_PLAIN_NUMBERS, len(values) / 2):
         numbers = _numbers(careers, column)
         if len(known := numbers[~np.isnan(numbers)]):
             cuts = np.unique(np.quantile(known, [1 / 3, 2 / 3], method="higher")).tolist()
@@ -74,7 +72,7 @@ def describe(where: Where) -> str:
 
 
 def _numbers(careers: Careers, column: int) -> np.ndarray:
-    return read_numbers(careers.source, column, missing="[-?\N{EN DASH}\N{EM DASH}]")[careers.row]
+    return read_numbers(careers.source, column, missing=NO_NUMBER)[careers.row]
 
 
 def _value_key(value: str) -> str:
@@ -82,7 +80,7 @@ def _value_key(value: str) -> str:
     try:
         return repr(float(value))
     except ValueError:
-        return name_key(value)
+        return spelling_key(value)
 
 
 def _as_band(name: str, wanted: object) -> tuple[float, float] | None:

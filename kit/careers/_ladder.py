@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, quote
-from kit.tables import Source, Table, name_key, read_numbers, read_table
+from kit.tables import Source, Table, read_numbers, read_table
 
 from . import _hockey
-from ._cells import read_names
+from ._cells import NO_NUMBER, read_names, spelling_key
+from ._display import Displayed, Section
 
 _MONEY = {"costs": ("cost", "costs"), "scholarships": ("scholarship", "scholarships", "scholarship value")}
 _RANGES = {
@@ -26,7 +27,7 @@ _MOST_LEVELS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ladder:
+class Ladder(Displayed):
     """Levels from the top down, each with its leagues from the best down.
 
     The best league of the lowest level is worth 1 point, and a move earns the difference in worth.
@@ -61,12 +62,12 @@ class Ladder:
             if isinstance(leagues, str) or not len(leagues):
                 raise KitError(f"the ladder's level {quote(level)}: found {quote(leagues)}, expected a list of leagues")
             for league in leagues:
-                if name_key(str(league)) in listed:
+                if spelling_key(str(league)) in listed:
                     raise KitError(f"the ladder lists {quote(league)} twice; expected each league once")
-                listed.add(name_key(str(league)))
+                listed.add(spelling_key(str(league)))
         for kind in _MONEY:
             for league, amount in getattr(self, kind).items():
-                if name_key(str(league)) not in listed or not 0 <= amount < np.inf:
+                if spelling_key(str(league)) not in listed or not 0 <= amount < np.inf:
                     raise KitError(
                         f"the ladder's {kind}: found {amount} for {quote(league)}, "
                         "expected 0 or more for a league on the ladder"
@@ -85,14 +86,14 @@ class Ladder:
         ]
         table = pd.DataFrame(rows, columns=["league", "level", "worth"])
         for kind, (column, *_) in _MONEY.items():
-            amounts = {name_key(str(league)): amount for league, amount in getattr(self, kind).items()}
-            table[column] = [float(amounts.get(name_key(league), 0)) for league in table["league"]]
+            amounts = {spelling_key(str(league)): amount for league, amount in getattr(self, kind).items()}
+            table[column] = [float(amounts.get(spelling_key(league), 0)) for league in table["league"]]
         return table
 
     def places(self, leagues: Sequence[str]) -> np.ndarray:
         """Each league's row in `table`, or -1 for one that the ladder lacks."""
-        rows = {name_key(league): row for row, league in enumerate(self.table["league"])}
-        return np.array([rows.get(name_key(league), -1) for league in leagues], int)
+        rows = {spelling_key(league): row for row, league in enumerate(self.table["league"])}
+        return np.array([rows.get(spelling_key(league), -1) for league in leagues], int)
 
     def rewards(self, leagues: Sequence[str]) -> np.ndarray:
         """The points for a move from each league (rows) to each, and to the exit (the last column).
@@ -108,11 +109,8 @@ class Ladder:
         climb = worth - worth[:-1, None]
         return np.where(climb < 0, climb * self.down_penalty, climb) + money / self.money_per_point
 
-    def __repr__(self) -> str:
-        return self.table.to_string(index=False, float_format="{:,.2f}".format)
-
-    def _repr_html_(self) -> str:
-        return self.table.to_html(index=False, float_format="{:,.2f}".format)
+    def _sections(self) -> list[Section]:
+        return [self.table.round(2)]
 
 
 HOCKEY = Ladder(_hockey.LEVELS)
@@ -134,8 +132,9 @@ def read_ladder(source: Source, **settings: Any) -> Ladder:
     if not len(table):
         raise KitError(f"{table.name}: has no rows; expected one for each league")
     leagues = _texts(table, league_column)
-    table.refuse(league_column, leagues == "", "a league")
-    table.refuse(league_column, pd.Series(map(name_key, leagues)).duplicated().to_numpy(), "each league once")
+    is_name = [any(map(str.isalnum, league)) and spelling_key(league) != "total" for league in leagues]
+    table.refuse(league_column, ~np.array(is_name), "a league")
+    table.refuse(league_column, pd.Series(map(spelling_key, leagues)).duplicated().to_numpy(), "each league once")
 
     levels = leagues
     if (level_column := table.find("level", "tier")) is not None:
@@ -179,7 +178,7 @@ def _amounts(table: Table, leagues: np.ndarray, names: Sequence[str]) -> dict[st
     # No one gives a fee to three decimals, so 12.500 may well mean thousands.
     grouped = pd.Series(table.text(column).to_pylist()).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").to_numpy(bool)
     table.refuse(column, grouped, "an amount without a mark for thousands")
-    amounts = np.nan_to_num(read_numbers(table, column, missing="-"))
+    amounts = np.nan_to_num(read_numbers(table, column, missing=NO_NUMBER))
     table.refuse(column, amounts < 0, "an amount of 0 or more")
     return dict(zip(leagues, amounts.tolist(), strict=True))
 

@@ -19,7 +19,7 @@ class Planner:
         self, chain: Chain, goal: np.ndarray, start: int, age: int, by_reward: bool, least: int | None
     ) -> None:
         self.chain, self.goal, self.start, self.age = chain, goal, start, age
-        self.steps = chain.ages.stop - age
+        self.steps = max(1, chain.ages[-1] - age)
         self.names = chain.careers.states
         support = self._support()
         self.min_players = least or int(np.clip(support[0, start], 1, _USUAL_MIN_PLAYERS))

@@ -41,7 +41,7 @@ class Reach:
         self._from_later = np.zeros((len(chain.ages), len(goal)))
         self.by_chain = self._from_later if chain.lasting else self._from_later.copy()  # (ages, states)
         reached = goal * 1.0
-        for at, age in reversed(list(enumerate(chain.ages))):
+        for at, age in reversed(list(enumerate(chain.ages[:-1]))):  # no one was seen to arrive after the oldest age
             self._from_later[at] = chain.chances(age, later=True)[:, :-1] @ reached
             if not chain.lasting:
                 self.by_chain[at] = chain.chances(age)[:, :-1] @ reached

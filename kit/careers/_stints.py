@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, some
-from kit.tables import Table, name_key, read_numbers
+from kit.tables import Table, read_numbers
 
 from . import _hockey
-from ._cells import BLANK, read_birth_years, read_names, read_seasons
+from ._cells import BLANK, NO_NUMBER, read_birth_years, read_names, read_seasons, spelling_key
 
 COLUMNS = {
     "player": ("player id", "player", "id", "player name", "name", "athlete"),
@@ -24,7 +24,7 @@ COLUMNS = {
     "team": ("team", "team name", "club"),
 }
 YOUNGEST, OLDEST = 3, 80
-_NO_LEAGUE = {name_key(text) for text in (*BLANK, "did not play", "dnp")}
+_NO_LEAGUE = {spelling_key(text) for text in (*BLANK, "did not play", "dnp")}
 _TOURNAMENT = re.compile("|".join(_hockey.TOURNAMENTS), re.IGNORECASE)
 _MAYBE_TOURNAMENT = re.compile(
     r"\b(cup|copa|coppa|coupe|pokal|trophy|tournament|play-?offs?|olympic|world|champions league|friendlies)\b"
@@ -54,11 +54,15 @@ class Stints:
 
 def read_stints(table: Table, notes: list[str]) -> tuple[Stints, list[str], list[str]]:
     """The rows with a competition, a season and an age; the players' names; the competitions' names."""
-    player_column, season_column, league_column = (_require(table, kind) for kind in ("player", "season", "league"))
+    player_column, season_column, league_column = (
+        _find_player(table),
+        _require(table, "season"),
+        _require(table, "league"),
+    )
     if not len(table):
         raise KitError(f"{table.name}: has no rows; expected one for each season of each player")
     leagues, league = read_names(table, league_column)
-    played = np.array([*(name_key(name) not in _NO_LEAGUE for name in leagues), False])[league]
+    played = np.array([*(spelling_key(name) not in _NO_LEAGUE for name in leagues), False])[league]
     players, player = read_names(table, player_column, _player_key)
     table.refuse(player_column, (player < 0) & played, "a player's name or id")
 
@@ -88,15 +92,15 @@ def read_stints(table: Table, notes: list[str]) -> tuple[Stints, list[str], list
 
 def find_tournaments(stints: Stints, names: list[str], named: Collection[str], kept: Collection[str]) -> np.ndarray:
     """Which competitions are no leagues. A name such as `Cup` counts only if it is mostly played beside another."""
-    keys = [name_key(name) for name in names]
+    keys = [spelling_key(name) for name in names]
     found = np.array([_TOURNAMENT.fullmatch(name) is not None for name in names])
     suspect = np.array([_MAYBE_TOURNAMENT.search(name) is not None for name in names]) & ~found
     if len(doubtful := stints[suspect[stints.league]]):
         sure = stints[~(suspect | found)[stints.league]]
         beside = np.isin(season_key(doubtful), season_key(sure))
         found |= 2 * np.bincount(doubtful.league, beside, len(names)) > np.bincount(doubtful.league, None, len(names))
-    found &= ~np.isin(keys, [name_key(name) for name in kept])
-    return found | np.isin(keys, [name_key(name) for name in named])
+    found &= ~np.isin(keys, [spelling_key(name) for name in kept])
+    return found | np.isin(keys, [spelling_key(name) for name in named])
 
 
 def season_key(stints: Stints) -> np.ndarray:
@@ -107,6 +111,13 @@ def season_key(stints: Stints) -> np.ndarray:
 def _require(table: Table, kind: str) -> int:
     column = table.find(*COLUMNS[kind])
     return table.require(kind) if column is None else column
+
+
+def _find_player(table: Table) -> int:
+    """Beside a name, an `id` that never repeats numbers the rows, not the players."""
+    found = [column for name in COLUMNS["player"] if (column := table.find(name)) is not None]
+    repeating = (column for column in found if len(found) > 1 and len(table.verbatim(column).unique()) < len(table))
+    return next(repeating, _require(table, "player"))
 
 
 def _player_key(name: str) -> str:
@@ -123,7 +134,7 @@ def _read_births(table: Table, season: np.ndarray) -> tuple[np.ndarray, int, int
     """Each row's year of birth, by how much a player's rows may differ in it, and the column that gave it."""
     if (column := table.find(*COLUMNS["age"])) is not None:
         # An age taken on another day of each season can be a year out.
-        return season - np.floor(read_numbers(table, column, missing=r"[-?]")), 1, column
+        return season - np.floor(read_numbers(table, column, missing=NO_NUMBER)), 1, column
     if (column := table.find(*COLUMNS["birth"])) is not None:
         return read_birth_years(table, column), 0, column
     raise KitError(f"{table.name}: has no column 'age', 'birth_year' or 'birth_date'; found {table.listing()}")
@@ -132,7 +143,7 @@ def _read_births(table: Table, season: np.ndarray) -> tuple[np.ndarray, int, int
 def _read_games(table: Table) -> np.ndarray:
     if (column := table.find(*COLUMNS["games"])) is None:
         return np.full(len(table), np.nan, np.float32)
-    games = read_numbers(table, column, missing="[-?\N{EN DASH}\N{EM DASH}]")
+    games = read_numbers(table, column, missing=NO_NUMBER)
     table.refuse(column, games < 0, "a number of games")
     return games.astype(np.float32)
 

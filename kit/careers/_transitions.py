@@ -10,9 +10,10 @@ import pandas as pd
 
 from kit._messages import KitError, count, quote
 from kit._progress import progress_bar
-from kit.tables import name_key, refuse_overwrite, write_table
+from kit.tables import refuse_overwrite, write_table
 
 from ._careers import EXIT, GAP
+from ._cells import spelling_key
 from ._chain import Chain, ChainSource, fit_chain
 from ._conditions import Where, describe, select, split
 from ._display import CAUTION, Displayed, Section, as_list, with_interval
@@ -139,7 +140,7 @@ def _sets(chain: Chain, names: list[str], levels: bool, others: list[str], exit_
         names = [*everything, *others]
     sets: Sets = {}
     for name in names:
-        if exit_allowed and name_key(name) in (EXIT, EXIT.strip("()")) and name not in states:
+        if exit_allowed and spelling_key(name) in (EXIT, EXIT.strip("()")) and name not in states:
             sets[EXIT] = np.array([len(states)])
             continue
         ((label, members),) = chain.find(name).items()
@@ -171,7 +172,7 @@ def _groups(chain: Chain, age: int | range | None, where: Where | None, by: str 
     condition = select(chain.careers, where) if where else None
     if by is None:
         return {"": _Group(ages, condition)}
-    if name_key(by) == "age":
+    if spelling_key(by) == "age":
         return {str(each): _Group([each], condition) for each in (chain.ages if ages is None else ages)}
     values = split(chain.careers, by)
     return {value: _Group(ages, rows if condition is None else rows & condition) for value, rows in values.items()}

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import KitError, KitWarning
-from kit.careers import read_careers
+from kit.careers import fit_chain, read_careers
 
 HEADER = "player,season,league,age,games\n"
 PROSPECTS = """\
@@ -60,7 +60,9 @@ def test_other_formats_and_letter_case(write, tmp_path):
         assert seasons(source) == SEASONS
 
 
-@pytest.mark.parametrize("born", ["1980", "1980.0", "1980-03-04", "03/04/1980", "4 March 1980", "19800304", "25/03/80"])
+@pytest.mark.parametrize(
+    "born", ["1980", "1.98E+03", "1980-03-04", "03/04/1980", "4 March 1980", "19800304", "25/03/80"]
+)
 def test_a_year_or_a_date_of_birth(write, born):
     assert seasons(write(f"Name,Season,League,Born\nAnn,1999-00,A,{born}\n"))[0][2] == 19
 
@@ -85,10 +87,28 @@ def test_namesakes_are_two_players_and_a_wavering_age_is_one(write):
 
 
 def test_a_stray_late_row_makes_no_exits(write):
-    path = write(HEADER + "".join(f"{p},2000,A,17,1\n{p},2001,A,18,1\n" for p in range(30)) + "x,2010,A,17,1\n")
+    rows = [f"{player},{year},A,{year - 1980},1\n" for player in range(30) for year in range(1999 + player % 3, 2002)]
+    path = write(HEADER + "".join(rows) + "x,2010,A,17,1\n")
     with pytest.warns(KitWarning, match="1 row after the season of 2001"):
         assert "0 exits, 30 careers still running" in repr(read_careers(path))
     assert "30 exits" in repr(read_careers(path, last_season="2010-11"))
+
+
+def test_one_intake_may_dwindle_to_one_player(write):
+    rows = "".join(f"{player},2000,A,17,1\n" for player in range(30))
+    assert "29 exits" in repr(read_careers(write(HEADER + rows + "0,2001,B,18,1\n")))
+
+
+def test_an_id_that_numbers_the_rows_is_not_the_player(write):
+    assert seasons(write("id,name,season,league,age\n1,Al,2000,A,17\n2,Al,2001,A.,18\n"))[0] == [
+        "Al",
+        2000,
+        17,
+        "A",
+        "A",
+    ]
+    with pytest.raises(KitError, match="no player has two seasons"):
+        fit_chain(write("id,who,season,league,age\n1,Al,2000,A,17\n2,Al,2001,A,18\n"))
 
 
 def test_a_cup_is_a_tournament_only_beside_a_league(write):

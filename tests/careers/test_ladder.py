@@ -49,6 +49,7 @@ def test_a_ladder_from_a_file_a_workbook_or_ranks(write, tmp_path):
         ("league,level\nA,pro\na,pro\n", "row 3, column 'league': found 'a', expected each league once"),
         ("league,level\nA,pro\nB,youth\nC,pro\n", "row 4.*next to each other"),
         ("league,level\nA,2\nB,1\nC,3\n", "row 4.*levels that only rise or only fall"),
+        ("league,cost\nA,5\nTotal,5\n", "found 'Total', expected a league"),
         ("league,rank\nA,1\nB,1\n", "each rank once"),
         ("league,cost\nA,-5\n", "an amount of 0 or more"),
         ("league;cost\nA;12.500\n", "without a mark for thousands"),

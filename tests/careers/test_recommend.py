@@ -39,6 +39,13 @@ def test_careers_that_remember_more_than_a_chain(careers_of):
     assert recommend(careers, "Good", 17, "Top").observed_chance > 0.97
 
 
+def test_no_one_arrives_after_the_oldest_age_in_the_data(careers_of):
+    careers = careers_of({"A A A": 250, "A A Top": 250, "A Top Top": 500})
+    assert recommend(careers[careers["season"] < 2030], "A", 17, "Top").observed_chance == pytest.approx(
+        0.75, abs=0.005
+    )
+
+
 def test_those_who_return_do_not_count_as_arrivals(careers_of):
     advice = recommend(careers_of({"Top Farm Top": 200, "Farm Farm Top": 10, "Farm Farm": 190}), "Farm", 18, "Top")
     assert (advice.observed.made, advice.observed.total) == (10, 200)

@@ -87,6 +87,12 @@ def test_conditions_on_a_birthplace_and_on_a_band(hockey):
     assert sum(half.total for half in halves) == cell(hockey, "AHL", "NHL").total
 
 
+def test_a_word_among_numbers_is_reported(careers_of):
+    careers = careers_of({"A B": 10})
+    with pytest.raises(KitError, match="row 0, column 'goals': found 'about 3', expected a number"):
+        transitions(careers.assign(goals=["about 3", *range(1, len(careers))]), by="goals")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
