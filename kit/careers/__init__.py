@@ -10,7 +10,8 @@ from ._recommend import recommend
 from ._recommendation import Recommendation
 from ._simulate import simulate_careers
 from ._solve import Plan, solve
-from ._transitions import Transitions, transitions
+from ._transition_table import Transitions
+from ._transitions import transitions
 
 __all__ = [
     "HOCKEY",
