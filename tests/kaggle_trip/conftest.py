@@ -1,9 +1,13 @@
 import json
 import os
+import subprocess
+import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from stand_in import StandIn
+from warm_client import WarmClient
 
 from kit.kaggle import Client, new_kernel
 from kit.kaggle._notebook import cell, new_notebook
@@ -21,8 +25,24 @@ def _no_real_account(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def _warm_client():
+    with WarmClient() as warm:
+        yield warm
+
+
 @pytest.fixture
-def kaggle(monkeypatch, tmp_path):
+def kaggle(cold_kaggle, monkeypatch, request):
+    """The stand-in, with a client that starts quickly where the system can fork."""
+    if sys.platform == "linux":
+        warm = vars(subprocess) | {"run": request.getfixturevalue("_warm_client").run}
+        monkeypatch.setattr("kit.kaggle._client.subprocess", SimpleNamespace(**warm))
+    return cold_kaggle
+
+
+@pytest.fixture
+def cold_kaggle(monkeypatch, tmp_path):
+    """The stand-in, with the client started as users start it."""
     with StandIn() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         for name, value in server.environment(tmp_path / "home").items():

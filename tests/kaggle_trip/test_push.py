@@ -174,11 +174,16 @@ def test_rate_limits_and_a_slow_run_are_ridden_out(published, make_kernel, clien
         submit("mine", "cup", client=client)
 
 
-@pytest.mark.parametrize(("answers", "message"), [(["hang"], "gave no answer in 3 s"), ([429] * 4, "429")])
-def test_a_server_that_never_answers_well(kaggle, make_kernel, answers, message):
-    kaggle.script("GetKernel", *answers)
-    with pytest.raises(KitError, match=message):
-        push(make_kernel(), client=Client(call_limit=3, poll_interval=0.01))
+def test_a_server_that_never_answers(cold_kaggle, make_kernel):
+    cold_kaggle.script("GetKernel", "hang")
+    with pytest.raises(KitError, match="gave no answer in 2 s"):
+        push(make_kernel(), client=Client(call_limit=2))
+
+
+def test_a_rate_limit_that_never_lifts(kaggle, make_kernel, client):
+    kaggle.script("GetKernel", *[429] * 4)
+    with pytest.raises(KitError, match="429"):
+        push(make_kernel(), client=client)
 
 
 def test_an_edit_on_kaggle_is_replaced_only_by_force_and_is_kept(published, make_kernel, client):
@@ -195,11 +200,11 @@ def test_an_edit_on_kaggle_is_replaced_only_by_force_and_is_kept(published, make
     assert "x = 2" in next(Path("mine/output").glob("replaced-*")).read_text()
 
 
-def test_missing_credentials_say_how_to_get_them(kaggle, make_kernel, monkeypatch):
+def test_missing_credentials_say_how_to_get_them(cold_kaggle, make_kernel, monkeypatch):
     monkeypatch.delenv("KAGGLE_KEY")
     with pytest.raises(KitError, match="kaggle auth login"):
         push(make_kernel())
-    assert not kaggle.calls
+    assert not cold_kaggle.calls
 
 
 def test_an_interrupted_client_is_no_success(monkeypatch):

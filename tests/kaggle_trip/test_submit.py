@@ -58,6 +58,13 @@ def test_no_score_is_no_row(kaggle, send, method, answer, message):
     assert not MANIFEST.exists()
 
 
+def test_a_submission_through_a_fresh_process(cold_kaggle, client, write):
+    sample = write("id,won\n1,0.5\n2,0.5\n", "sample.csv")
+    submit(write(FIRST, "submission.csv"), "cup", sample=sample, message="-Zoë; $(x)", client=client)
+    assert cold_kaggle.requests("CreateSubmission")[0]["submissionDescription"] == "-Zoë; $(x)"
+    assert pd.read_csv(MANIFEST)["score"].tolist() == [0.61]
+
+
 def test_earlier_scores_are_pulled_in_once_and_never_as_zero(kaggle, client):
     assert pull_scores("cup", client=client) == []
     kaggle.submissions += [
