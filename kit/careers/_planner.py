@@ -30,6 +30,7 @@ class Planner:
             self.rewards, self.discount = np.tile(np.append(goal, False) * 1.0, (len(goal), 1)), 1.0
             self._worth_aiming_for = support >= self.min_players  # borrowed chances alone make no route
         self.plan = solve(self.chances, self.allowed, self.rewards, goal, self.steps, self.discount)
+        self._moves = [self._best_moves(step) for step in range(self.steps)]
 
     def chances(self, step: int) -> np.ndarray:
         return self.chain.chances(self.age + step, later=step > 0)
@@ -50,13 +51,19 @@ class Planner:
             support[step] = np.maximum(support[step], np.minimum(self._made(step), support[step + 1]).max(1))
         return support
 
+    def _best_moves(self, step: int) -> np.ndarray:
+        """Each state's aim or, where none beats the usual, its most common open move."""
+        made = self._made(step) * self.allowed(step)
+        common = np.where(made.any(1) & ~self.goal, made.argmax(1), NO_AIM)
+        return np.where(self.plan.aims[step] == NO_AIM, common, self.plan.aims[step])
+
     def route(self, state: int, step: int) -> list[int]:
         """The states from this one on, if every aim succeeds."""
         states = [state]
-        for aims in self.plan.aims[step:]:
-            if aims[states[-1]] == NO_AIM:
+        for moves in self._moves[step:]:
+            if moves[states[-1]] == NO_AIM:
                 break
-            states.append(int(aims[states[-1]]))
+            states.append(int(moves[states[-1]]))
         # Short of the goal, the last moves that earn nothing only put off the exit. The start's own aim stays.
         while len(states) > max(1, 2 - step) and not self.goal[states[-1]] and self.rewards[*states[-2:]] <= 0:
             states.pop()
@@ -71,10 +78,10 @@ class Planner:
 
     def alternatives(self, reach: Reach) -> pd.DataFrame:
         gains = self.rewards[self.start] + self.discount * np.append(self.plan.values[1], 0)
-        values, is_open = aim_values(self.chances(0)[self.start], gains)[0], self.allowed(0)[self.start]
-        made = np.flatnonzero(self._made(0)[self.start] * ~self.goal[self.start])
-        best = self.plan.aims[0, self.start]  # first, however rounding orders equal values
-        ranked = made[np.lexsort((-values[made], made != best, ~is_open[made]))].tolist()
+        values, is_open = np.maximum(*aim_values(self.chances(0)[self.start], gains)), self.allowed(0)[self.start]
+        players = self._made(0)[self.start] * ~self.goal[self.start]
+        made, best = np.flatnonzero(players), self._moves[0][self.start]  # first, however rounding orders equal values
+        ranked = made[np.lexsort((-players[made], -values[made], made != best, ~is_open[made]))].tolist()
         after = [(1.0, 1.0, 1.0) if self.goal[state] else reach.at(self.age + 1, state).estimate for state in ranked]
         table = self._evidence(0, self.start).iloc[ranked].reset_index(drop=True)
         table.insert(0, "league", [self.names[state] for state in ranked])

@@ -10,7 +10,7 @@ NO_AIM = -1
 
 class Plan(NamedTuple):
     values: np.ndarray  # (ages + 1, states): the discounted reward to come
-    aims: np.ndarray  # (ages, states): the state to aim for, or NO_AIM
+    aims: np.ndarray  # (ages, states): the state to aim for, or NO_AIM where none beats the usual
 
 
 def aim_values(chances: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +37,7 @@ def solve(
 
     Args:
         chances: from an age, counted from 0, to its (states, states + 1) chances; the last column is the exit.
-        allowed: from an age to the (states, states) aims that are open. A state with none moves as usual.
+        allowed: from an age to the (states, states) aims that are open. Aiming for nothing always is.
         rewards: (states, states + 1), for each move.
         goal: (states,), true where the plan ends.
     """
@@ -49,6 +49,6 @@ def solve(
         aimed = np.minimum(aimed[:, :-1], (allowed(age) - 0.5) * np.inf)
         best = aimed.argmax(1)
         value = aimed[np.arange(states), best]
-        aims[age] = np.where(np.isfinite(value) & ~goal, best, NO_AIM)
-        values[age] = np.where(goal, 0, np.where(aims[age] == NO_AIM, usual, value))
+        aims[age] = np.where((value > usual) & ~goal, best, NO_AIM)
+        values[age] = np.where(goal, 0, np.maximum(value, usual))
     return Plan(values, aims)

@@ -79,9 +79,10 @@ def solver() -> None:
 
     ours, plan = warm_seconds(solve, rounds=9), solve()
     theirs, values, equal = 0.0, np.zeros(LEAGUES + 1), True
-    moves, earned = np.zeros((LEAGUES, LEAGUES + 1, LEAGUES + 1)), np.zeros((LEAGUES + 1, LEAGUES))
+    moves, earned = np.zeros((LEAGUES + 1,) * 3), np.zeros((LEAGUES + 1,) * 2)
     moves[:, -1, -1] = 1  # the exit
     for age in reversed(range(AGES)):
+        moves[-1, :-1], earned[:-1, -1] = chances[age], (chances[age] * rewards).sum(1)  # aiming for nothing
         for aim in range(LEAGUES):
             moves[aim, :-1] = (1 - chances[age, :, aim, None]) * chances[age]
             moves[aim, :-1, aim] += chances[age, :, aim]
@@ -93,7 +94,8 @@ def solver() -> None:
         theirs += time.perf_counter() - start
         values = toolbox.V[:, 0]
         equal &= (
-            np.allclose(values[:-1], plan.values[age], 0, 1e-10) and (toolbox.policy[:-1, 0] == plan.aims[age]).all()
+            np.allclose(values[:-1], plan.values[age], 0, 1e-10)
+            and (toolbox.policy[:-1, 0] == plan.aims[age] % (LEAGUES + 1)).all()
         )
     result = f"{theirs / ours:.0f}x; values and policy {'equal' if equal else 'differ'}"
     what = f"solve, {LEAGUES} leagues x {AGES} ages"

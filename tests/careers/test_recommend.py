@@ -72,6 +72,13 @@ def test_a_lucky_player_makes_a_route_only_where_there_is_no_other(careers_of):
     assert lucky.observed_chance < 0.5
 
 
+def test_where_no_aim_helps_the_path_takes_the_common_move_and_not_the_rarest(careers_of):
+    stays, strays = {"A A Top": 18, "A A": 72}, {"A B Top": 3, "A B": 17}
+    advice = recommend(careers_of(stays | strays | {"A C Top": 2, "A D Top": 2, "A Top": 2}), "A", 17, "Top")
+    assert leagues(advice) == "A A Top"
+    assert advice.alternatives["value"][:2].tolist() == pytest.approx([advice.value] * 2)
+
+
 def test_no_route_and_no_need_of_one(careers_of):
     careers = careers_of({"A B": 50, "C Top": 50})
     stuck, there = recommend(careers, "A", 17, "Top"), recommend(careers, "Top", 18, "Top")

@@ -16,7 +16,7 @@ def by_toolbox(chances, allowed, rewards, goal, discount):
     for age, state, aim in np.ndindex(ages, states, states + 1):
         here, usual = age * states + state, chances[age, state]
         outcomes = usual if aim == states else usual[aim] * np.eye(states + 1)[aim] + (1 - usual[aim]) * usual
-        is_open = not goal[state] and (allowed[age, state, aim] if aim < states else not allowed[age, state].any())
+        is_open = not goal[state] and (aim == states or allowed[age, state, aim])
         if not is_open:
             moves[aim, here, over], earned[here, aim] = 1, 0 if goal[state] and aim == states else -1e6
             continue
@@ -40,7 +40,7 @@ def test_values_and_policy_equal_those_of_pymdptoolbox(seed, discount):
     values, aims = by_toolbox(chances, allowed, rewards, goal, discount)
     assert_allclose(plan.values[:-1], values, atol=1e-10)
     assert_array_equal(plan.aims, aims)
-    assert 0 < (aims[:, ~goal] == -1).sum() < aims.size / 2
+    assert 0 < (aims[:, ~goal] == -1).sum() < aims[:, ~goal].size - 10
 
 
 @pytest.mark.parametrize("by_reward", [False, True])
