@@ -111,11 +111,13 @@ def test_forecasts_equal_a_slow_grounding_of_the_template(model, results):
     assert_allclose(model.embeddings_.loc["T6"], slow.types("T6", pd.Timestamp.max)[1:])
 
 
-def test_training_grounds_its_matches_as_forecasts_do(results):
+@pytest.mark.parametrize("most_examples", [40, 1000])
+def test_training_grounds_its_matches_as_forecasts_do(results, most_examples, monkeypatch):
     """Its window and its histories start later than the results do."""
+    monkeypatch.setattr(_learning, "_MOST_HISTORY_EXAMPLES", most_examples)
     last = results["date"].max()
     model = Relational(years=1, max_steps=0).fit(results, valid_from=last)
-    assert model.loss_path_.loc[0, "valid"] == pytest.approx(model.scores_.loc["valid", "log_loss"], abs=1e-12)
+    assert model.loss_path_["valid"].iloc[-1] == pytest.approx(model.scores_.loc["valid", "log_loss"], abs=1e-12)
 
 
 def test_between_fits_each_result_moves_the_first_dimension_by_elos_step(results):
@@ -177,6 +179,17 @@ def test_teams_that_are_all_alike_get_no_strong_opinions():
     for model in (Embeddings(), Relational()):
         assert model.fit(coins, test_fraction=0.3).scores_.loc["test", "log_loss"] < np.log(2) + 0.015
         assert "draw" not in model.rule_weights_
+
+
+def test_many_players_with_few_matches_are_not_memorised_through_their_opponents():
+    random = np.random.default_rng(0)
+    strength, sides = random.normal(size=100), np.array([random.permutation(100)[:2] for _ in range(1000)])
+    sides = np.where(random.logistic(size=(1000, 1)) > np.diff(strength[sides]), sides, sides[:, ::-1])
+    games = pd.DataFrame(sides, columns=["winner", "loser"]).assign(date=pd.date_range("2020-01-01", periods=1000))
+    alone, with_history = (
+        make().fit(games, test_fraction=0.3).scores_["log_loss"] for make in (Embeddings, Relational)
+    )
+    assert with_history["test"] < min(alone["test"] + 0.005, 0.65)
 
 
 def test_thresholds_suit_the_sport(relational, league):

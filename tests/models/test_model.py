@@ -76,8 +76,8 @@ def test_the_prior_has_no_ratings(league):
     [
         ("elo", [0.6805169, 0.1949564, 0.1245268]),
         ("kalman", [0.7397404, 0.1602336, 0.100026]),
-        ("embeddings", [0.6350946, 0.2270292, 0.1378761]),
-        ("relational", [0.6337776, 0.2280809, 0.1381415]),
+        ("embeddings", [0.6356857, 0.2263963, 0.137918]),
+        ("relational", [0.6267208, 0.230666, 0.1426132]),
     ],
 )
 def test_a_model_of_format_1_opens_whole(name, forecast):

@@ -1,12 +1,16 @@
-"""Learns embeddings and rule weights together, from the latest years of matches."""
+"""Learns from the latest years of matches: the embeddings with the pair rules, and then the rules over history.
 
-from collections.abc import Sequence
+Learned together, the rules over history would use the opponents' embeddings to memorise results.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 
 from kit.models import elo
 from kit.models._compute import pad, padded_size, precise_cpu
@@ -19,6 +23,8 @@ from . import _predicates, _priors, _template
 from ._grounding import Grounder, scores, window_start
 
 _HALF_LIFE = 0.4  # of a match's weight, as a share of the history's span
+# The rules over history are few, so the latest matches settle them.
+_MOST_HISTORY_EXAMPLES = 12_000
 
 
 class Design(NamedTuple):
@@ -27,104 +33,122 @@ class Design(NamedTuple):
     predicates: Sequence[str]  # none for the pair rules alone
 
 
-class Examples(NamedTuple):
+class _Examples(NamedTuple):
     queries: _template.Queries
-    history: _template.History | None
     outcome: Any
     draws: Any
     train: Any  # 1 for each scored training match
     valid: Any
 
 
-def learn(
-    design: Design, training: Training, matches: Matches, split: Split, start: Params | None, progress: bool
-) -> Learned:
-    train = slice(int(window_start(matches, split.train.stop, design.span)), split.train.stop)
-    days = matches.pairings.day[train]
-    last_day = days.max(initial=matches.pairings.day[0] - 1)
-    fixed = {
-        "hosted": np.array(not matches.pairings.neutral[train].all(), float),
-        "last_day": np.array(last_day, float),
-    }
-    if design.predicates:
-        fixed |= _predicates.thresholds(scores(matches)[train])
-    priors = _priors.priors(design.size, fixed, design.predicates)
-    examples = _examples(design, fixed, matches, train, split.valid.stop)
-    length = len(examples.outcome)
-    importance = matches.scored[train] * 0.5 ** ((last_day - days) / (_HALF_LIFE * design.span))
+class Learner:
+    """One fit. Arrays have room for the fullest window of all, so that a backtest's refits share compiled code."""
 
-    embeddings = np.zeros((matches.team_slots, design.size))
-    if start is not None:
-        active = matches.pairings.sides[train]
-        embeddings[active] = pad(start["embeddings"], len(embeddings))[active]
-    free = _priors.standard_scores(start or {}, priors) | {"embeddings": embeddings}
+    def __init__(self, design: Design, training: Training, matches: Matches, split: Split, progress: bool) -> None:
+        self.design, self.training, self.matches, self.progress = design, training, matches, progress
+        self.train_end, self.valid_end = split.train.stop, split.valid.stop
+        self.ends = np.arange(len(matches) + 1)
+        self.starts = window_start(matches, self.ends, design.span)  # of the window before each end
+        self.window = slice(int(self.starts[self.train_end]), self.train_end)
+        last_day = matches.pairings.day[self.window].max(initial=matches.pairings.day[0] - 1)
+        fixed = {"hosted": not matches.pairings.neutral[self.window].all(), "last_day": last_day}
+        self.fixed = {name: np.array(value, float) for name, value in fixed.items()}
+        if design.predicates:
+            self.fixed |= _predicates.thresholds(scores(matches)[self.window])
+        self.grounder = Grounder(self.fixed, matches)
 
-    with precise_cpu():
-        given = {"priors": priors, "examples": examples, "importance": pad(importance, length)}
-        evaluate = partial(_evaluate, **jax.device_put(given))
+    def learn(self, start: Params) -> Learned:
+        """`start` holds the parameters of an earlier fit, or nothing."""
+        params, path = self._learn_pairs(start)
+        if self.design.predicates:
+            of_history, later_path = self._learn_history(start, params)
+            params, path = params | of_history, pd.concat([path, later_path], ignore_index=True).rename_axis("step")
+        return Learned(self.fixed | params | {"embeddings": params["embeddings"][: len(self.matches.teams)]}, path)
 
-        def probe(signs: np.ndarray) -> Params:
-            return evaluate(free, importance=jax.device_put(pad(importance * signs, length)))[1]
+    def _learn_pairs(self, start: Params) -> Learned:
+        embeddings = np.zeros((self.matches.team_slots, self.design.size))
+        if start:
+            active = self.matches.pairings.sides[self.window]
+            embeddings[active] = pad(start["embeddings"], len(embeddings))[active]
+        priors = _priors.of_pairs(self.design.size)
+        free = _priors.standard_scores(start, priors) | {"embeddings": embeddings}
+        return self._minimise(_pair_loss, free, priors, self.starts, None)
 
-        best, path = minimise(evaluate, free, step_sizes(probe, free, importance, days), training, progress)
-    learned = _priors.weights(best, priors) | {"embeddings": best["embeddings"][: len(matches.teams)]}
-    return Learned(fixed | {name: np.asarray(values) for name, values in learned.items()}, path)
+    def _learn_history(self, start: Params, of_pairs: Params) -> Learned:
+        days = self.matches.pairings.day
+        starts = np.maximum(self.starts, np.searchsorted(days, days[np.maximum(self.ends - _MOST_HISTORY_EXAMPLES, 0)]))
+        oldest = self.starts[starts]
+        examples, earlier = (slice(int(first[self.train_end]), self.valid_end) for first in (starts, oldest))
+        pairings = self.matches.pairings.take(examples)
+        history = self.grounder.history(pairings, self._room(starts), self.design.span, earlier, self._room(oldest))
+        priors = _priors.of_history(self.design.size, self.fixed, self.design.predicates)
+        return self._minimise(
+            _history_loss, _priors.standard_scores(start, priors), priors, starts, (of_pairs, history)
+        )
+
+    def _room(self, starts: np.ndarray) -> int:
+        return padded_size(int(max(self.valid_end - starts[self.train_end], (self.ends - starts).max())))
+
+    def _minimise(self, loss: "_Loss", free: Params, priors: Any, starts: np.ndarray, given: Any) -> Learned:
+        rows, length = slice(int(starts[self.train_end]), self.valid_end), self._room(starts)
+        taught, trains = self.matches.part(rows), self.ends[rows] < self.train_end
+        masks = (pad(1.0 * (taught.scored & mask), length) for mask in (trains, ~trains))
+        queries = self.grounder.queries(taught.pairings, length)
+        examples = _Examples(queries, pad(taught.outcome, length), taught.draws, *masks)
+        days = taught.pairings.day[trains]
+        importance = taught.scored[trains] * 0.5 ** ((self.fixed["last_day"] - days) / (_HALF_LIFE * self.design.span))
+        with precise_cpu():
+            data = {"priors": priors, "examples": examples, "given": given, "importance": pad(importance, length)}
+            evaluate = partial(_evaluate, loss=loss, **jax.device_put(data))
+
+            def probe(signs: np.ndarray) -> Params:
+                return evaluate(free, importance=jax.device_put(pad(importance * signs, length)))[1]
+
+            scale = step_sizes(probe, free, importance, days)
+            best, path = minimise(evaluate, free, scale, self.training, self.progress)
+        return Learned({name: np.asarray(values) for name, values in _priors.weights(best, priors).items()}, path)
 
 
-def _examples(design: Design, fixed: Params, matches: Matches, train: slice, stop: int) -> Examples:
-    """The training matches, and the validation matches that follow them up to `stop`."""
-    taught, grounder = matches.part(slice(train.start, stop)), Grounder(fixed, matches)
-    # Room for the fullest window of all gives every refit of a backtest the same shapes, and so the same compiled code.
-    stops = np.arange(len(matches) + 1)
-    starts = window_start(matches, stops, design.span)
-    length = padded_size(max(len(taught), int((stops - starts).max())))
-    history = None
-    if design.predicates:
-        oldest = int(starts[train.start])
-        most_matches = padded_size(max(stop - oldest, int((stops - starts[starts]).max())))
-        history = grounder.history(taught.pairings, length, design.span, slice(oldest, stop), most_matches)
-    trains = np.arange(train.start, stop) < train.stop
-    masks = (pad(1.0 * (taught.scored & mask), length) for mask in (trains, ~trains))
-    queries = grounder.queries(taught.pairings, length)
-    return Examples(queries, history, pad(taught.outcome, length), matches.draws, *masks)
+# From weights, examples, each one's weight in the objective, and what else is given, to forecasts and a penalty.
+_Loss = Callable[[_template.Weights, _Examples, jax.Array, Any], tuple[elo.Chances, jax.Array | float]]
 
 
-@jax.jit
-def _evaluate(free: Params, priors: Any, examples: Examples, importance: jax.Array) -> tuple[Losses, Params]:
-    queries = examples.queries
-
-    def surprisal(forecast: elo.Chances) -> jax.Array:
-        return elo.surprisal(forecast, examples.outcome == HOME, examples.outcome == DRAW)
-
+@partial(jax.jit, static_argnames="loss")
+def _evaluate(
+    free: Params, loss: _Loss, priors: Any, examples: _Examples, given: Any, importance: jax.Array
+) -> tuple[Losses, Params]:
     def objective(free: Params) -> tuple[jax.Array, Losses]:
-        weights = _priors.weights(free, priors)
-        vectors = _template.embed(weights, queries.teams, queries.novelty)
-        said, pull = jax.vjp(lambda vectors: _template.heads(weights, vectors, queries.at_home), vectors)
-        forecast = _template.chances(said, examples.draws)
-        (slopes,) = pull(jnp.zeros_like(said).at[:, _template.EDGE].set(1))
-        occam = _occam_penalty(slopes, forecast, jnp.abs(importance), queries.teams, len(free["embeddings"]))
-        loss = shown = surprisal(forecast)
-        if examples.history is not None:
-            # The pair rules must still forecast alone, or embeddings would hold only what history leaves over.
-            said = _template.heads(weights, vectors, queries.at_home, _template.aggregate(weights, examples.history))
-            shown = surprisal(_template.chances(said, examples.draws))
-            loss += shown
+        forecast, penalty = loss(_priors.weights(free, priors), examples, jnp.abs(importance), given)
+        losses = elo.surprisal(forecast, examples.outcome == HOME, examples.outcome == DRAW)
         prior = jnp.sum(jnp.concatenate([values.ravel() for values in free.values()]) ** 2) / 2
-        total = (importance @ loss + prior + occam) / jnp.maximum(jnp.abs(importance).sum(), 1)
-        train = examples.train @ shown / jnp.maximum(examples.train.sum(), 1)
-        return total, Losses(total, train, examples.valid @ shown / examples.valid.sum())
+        total = (importance @ losses + prior + penalty) / jnp.maximum(jnp.abs(importance).sum(), 1)
+        train = examples.train @ losses / jnp.maximum(examples.train.sum(), 1)
+        return total, Losses(total, train, examples.valid @ losses / examples.valid.sum())
 
     gradient, losses = jax.grad(objective, has_aux=True)(free)
     return losses, gradient
 
 
-def _occam_penalty(slopes: jax.Array, forecast: elo.Chances, counts: jax.Array, teams: Any, slots: int) -> jax.Array:
-    """What the embeddings' freedom costs in Laplace's approximation, from the edge's (n, 2, size) slopes by them.
+def _pair_loss(weights: _template.Weights, examples: _Examples, counts: jax.Array, _: None) -> tuple[elo.Chances, Any]:
+    """The penalty is what the embeddings' freedom costs in Laplace's approximation.
 
     Without it, weights would grow and embeddings shrink until their prior held nothing back. With it, the weights
     learn how far the teams of a sport really differ.
     """
-    home, draw, away = forecast
-    of_edge = counts * (1 - home**3 - draw**3 - away**3) / 3  # the Fisher information of an ordered logit
-    information = jnp.zeros((slots, slopes.shape[-1])).at[teams].add(of_edge[:, None, None] * slopes**2)
-    return jnp.log1p(information).sum() / 2
+    teams, novelty, at_home = examples.queries
+    vectors = _template.embed(weights, teams, novelty)
+    said, pull = jax.vjp(lambda vectors: _template.heads(weights, vectors, at_home), vectors)
+    home, draw, away = forecast = _template.chances(said, examples.draws)
+    by_head = {_template.EDGE: (1 - home**3 - draw**3 - away**3) / 3, _template.DRAW: draw * (1 - draw)}
+    information = sum(  # Fisher's, about each number of both sides
+        (counts * of_head)[:, None, None] * pull(jnp.zeros_like(said).at[:, head].set(1))[0] ** 2
+        for head, of_head in by_head.items()
+    )
+    return forecast, jnp.log1p(jnp.zeros_like(weights["embeddings"]).at[teams].add(information)).sum() / 2
+
+
+def _history_loss(weights: _template.Weights, examples: _Examples, _: jax.Array, given: Any) -> tuple[elo.Chances, Any]:
+    (of_pairs, history), (teams, novelty, at_home) = given, examples.queries
+    weights = of_pairs | weights
+    vectors, means = _template.embed(weights, teams, novelty), _template.aggregate(weights, history)
+    return _template.chances(_template.heads(weights, vectors, at_home, means), examples.draws), 0.0

@@ -97,7 +97,7 @@ class TeamEmbeddings(Model):
         return known - int(window_start(matches, known, self._design.span))
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
-        return _learning.learn(self._design, self.training, matches, split, start, progress)
+        return _learning.Learner(self._design, self.training, matches, split, progress).learn(start or {})
 
     def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         said = self._ahead(params, matches, pairings)

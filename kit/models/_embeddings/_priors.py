@@ -32,8 +32,7 @@ class Prior(NamedTuple):
         self.mean[where], self.spread[where] = mean, spread
 
 
-def priors(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
-    """Those of the pair rules and, if there are predicates, of the rules over history."""
+def of_pairs(size: int) -> dict[str, Prior]:
     pair = Prior.each((2, 2, size + 1, size + 1), 0, 0.03)
     pair.put((CONTRAST, EDGE, 0, 0), 0.1, 0.25)  # half the home advantage
     pair.put((SHARED, DRAW, 0, 0), -0.2, 0.5)
@@ -44,11 +43,10 @@ def priors(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Pri
     pair.mean[SHARED, EDGE, later, later - 1] = 0.1  # without some rule, a dimension would stay at zero
     newcomer = Prior.each((size,), 0, 0.2)
     newcomer.put(0, -0.7, 0.5)
-    of_pairs = {"pair": pair, "newcomer": newcomer, "step": Prior.each((), _STEP, 0)}
-    return of_pairs | (_of_history(size, fixed, predicates) if predicates else {})
+    return {"pair": pair, "newcomer": newcomer, "step": Prior.each((), _STEP, 0)}
 
 
-def _of_history(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
+def of_history(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
     recency = "recency" in predicates
     trust = _TRUST_WITH_RECENCY if recency else _TRUST_WITHOUT
     history = Prior.each((2, 2, size + 1, 2, 2, size + 1), 0, 0.02)

@@ -11,6 +11,7 @@ from kit._plotting import new_axes
 from kit.models._fitting import Params
 
 from . import _predicates
+from ._template import CONTRAST, SHARED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,12 +24,12 @@ _LABEL_PLACES = [(x, y) for y in (0, 8, -8, 16, -16) for x in (5, -5)]  # in poi
 def rule_weights(params: Params) -> pd.DataFrame:
     types = range(len(params["newcomer"]) + 1)
     trust = np.array([1, *[params.get("trust", 1)] * (len(types) - 1)])
-    home, away = _by_side(params["pair"])
+    home, away = _by_side(params, "pair")
     pair = (home + away.swapaxes(1, 2)) * np.outer(trust, trust)
     bodies: list[tuple[object, ...]] = list(product(["home"], types, ["this"], ["played"], types))
     weights = pair.reshape(2, -1)
     if "history" in params:
-        anywhere, contrast = np.moveaxis(np.stack(_by_side(params["history"]), axis=1), 3, 0)
+        anywhere, contrast = np.moveaxis(np.stack(_by_side(params, "history"), axis=1), 3, 0)
         history = np.stack([anywhere + contrast, anywhere - contrast], axis=3) * trust[:, None, None, None]
         bodies += product(["home", "away"], types, ["earlier home", "earlier away"], ["played", "outcome"], types)
         weights = np.hstack([weights, history.reshape(2, -1)])
@@ -36,9 +37,9 @@ def rule_weights(params: Params) -> pd.DataFrame:
     return table[weights.any(axis=0)].reset_index(drop=True)
 
 
-def _by_side(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _by_side(params: Params, rules: str) -> tuple[np.ndarray, np.ndarray]:
     """What the host's rules and the visitor's add to the home side's edge and to the draw."""
-    shared, contrast = weights
+    shared, contrast = params[rules][SHARED], params["hosted"] * params[rules][CONTRAST]
     edge, draw = shared - contrast
     return shared + contrast, np.stack([-edge, draw])
 
