@@ -20,10 +20,11 @@ class Displayed(ABC):
     def _sections(self) -> list[Section]: ...
 
     def __repr__(self) -> str:
-        parts = (
-            part if isinstance(part, str) else part.to_string(**_style(part, self._digits)) for part in self._sections()
-        )
-        return printable("\n".join(parts))
+        parts = [
+            part if isinstance(part, str) else f"\n{part.to_string(**_style(part, self._digits))}\n"
+            for part in self._sections()
+        ]
+        return printable("\n".join(parts).strip("\n"))
 
     def _repr_html_(self) -> str:
         return as_html(self._sections(), self._digits)

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, did_you_mean, quote, some, warn
 from kit.tables import Source, Table, read_table
 
 from ._cells import season_start, spelling_key
-from ._display import Displayed, Section, as_list
 from ._stints import COLUMNS, Stints, find_tournaments, read_stints, season_key
+from ._wording import as_list
 
 GAP, EXIT = "(gap year)", "(exit)"
 RUNNING = -1

@@ -8,14 +8,15 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, did_you_mean, quote, some
 from kit.tables import Source
 
 from ._careers import EXIT, RUNNING, Careers, read_careers
 from ._cells import spelling_key
-from ._display import Displayed, Section, as_list
 from ._ladder import Ladder, LadderSource, default_ladder, named_ladder
 from ._shrinkage import Layer, Moves, Pools, fit_layer, fit_pools
+from ._wording import as_list
 
 OFF_LADDER = "(off the ladder)"
 

@@ -12,7 +12,7 @@ from kit.tables import read_numbers
 
 from ._careers import Careers
 from ._cells import BLANK, NO_NUMBER, read_names, spelling_key
-from ._display import as_list
+from ._wording import as_list
 
 Where = Mapping[str, object]
 _BAND = re.compile(r"\s*([-+]?[\d.]+)?\s*:\s*([-+]?[\d.]+)?\s*")

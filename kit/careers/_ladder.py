@@ -8,12 +8,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, quote
 from kit.tables import Source, Table, read_numbers, read_table
 
 from . import _hockey
 from ._cells import NO_NUMBER, read_names, spelling_key
-from ._display import Displayed, Section
 
 _MONEY = {"costs": ("cost", "costs"), "scholarships": ("scholarship", "scholarships", "scholarship value")}
 _RANGES = {
@@ -109,8 +109,10 @@ class Ladder(Displayed):
         climb = worth - worth[:-1, None]
         return np.where(climb < 0, climb * self.down_penalty, climb) + money / self.money_per_point
 
+    _digits = 2
+
     def _sections(self) -> list[Section]:
-        return [self.table.round(2)]
+        return [self.table]
 
 
 HOCKEY = Ladder(_hockey.LEVELS)

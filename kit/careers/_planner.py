@@ -52,10 +52,15 @@ class Planner:
         return support
 
     def _best_moves(self, step: int) -> np.ndarray:
-        """Each state's aim or, where none beats the usual, its most common open move."""
-        made = self._made(step) * self.allowed(step)
-        common = np.where(made.any(1) & ~self.goal, made.argmax(1), NO_AIM)
-        return np.where(self.plan.aims[step] == NO_AIM, common, self.plan.aims[step])
+        """Each state's aim or, where none beats the usual, the open move that gains most."""
+        is_open = self.allowed(step)
+        best = np.where(is_open, self._gains(step)[:, :-1], -np.inf).argmax(1)
+        best = np.where(is_open.any(1) & ~self.goal, best, NO_AIM)
+        return np.where(self.plan.aims[step] == NO_AIM, best, self.plan.aims[step])
+
+    def _gains(self, step: int) -> np.ndarray:
+        """For each move, its reward and the value of where it leads."""
+        return self.rewards + self.discount * np.append(self.plan.values[step + 1], 0)
 
     def route(self, state: int, step: int) -> list[int]:
         """The states from this one on, if every aim succeeds."""
@@ -77,7 +82,7 @@ class Planner:
         return path.join(evidence.set_axis(range(1, len(states)))).astype({"made": "Int64", "total": "Int64"})
 
     def alternatives(self, reach: Reach) -> pd.DataFrame:
-        gains = self.rewards[self.start] + self.discount * np.append(self.plan.values[1], 0)
+        gains = self._gains(0)[self.start]
         values, is_open = np.maximum(*aim_values(self.chances(0)[self.start], gains)), self.allowed(0)[self.start]
         players = self._made(0)[self.start] * ~self.goal[self.start]
         made, best = np.flatnonzero(players), self._moves[0][self.start]  # first, however rounding orders equal values

@@ -8,7 +8,7 @@ import pandas as pd
 from kit._plotting import label_lines, label_rows, new_axes
 
 from ._chain import Chain
-from ._display import CAUTION, percent
+from ._wording import CAUTION, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ from kit._messages import KitError, count, quote, some
 
 from ._chain import Chain, ChainSource, fit_chain
 from ._conditions import Where, describe, select
-from ._display import as_list
 from ._ladder import HOCKEY, Ladder, LadderSource
 from ._planner import Planner
 from ._reach import Rate, Reach
 from ._recommendation import Recommendation
+from ._wording import as_list
 
 OBJECTIVES = ("chance", "reward")
 

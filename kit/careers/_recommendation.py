@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import count
 
 from ._chain import Chain
-from ._display import CAUTION, Displayed, Section, percent, with_interval
 from ._plots import plot_routes
 from ._reach import Rate
+from ._wording import CAUTION, percent, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import count
 from kit.tables import refuse_overwrite, write_table
 
 from ._chain import Chain
-from ._display import CAUTION, Displayed, Section, with_interval
 from ._plots import plot_heat_map
 from ._reach import Rate
+from ._wording import CAUTION, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

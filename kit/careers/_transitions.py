@@ -13,11 +13,11 @@ from ._careers import EXIT, GAP
 from ._cells import spelling_key
 from ._chain import Chain, ChainSource, fit_chain
 from ._conditions import Where, describe, select, split
-from ._display import as_list
 from ._ladder import LadderSource
 from ._reach import Rate, Reach
 from ._shrinkage import interval
 from ._transition_table import Transitions
+from ._wording import as_list
 
 Names = str | Collection[str] | None
 Sets = dict[str, np.ndarray]

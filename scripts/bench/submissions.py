@@ -1,6 +1,7 @@
 """Files
 
-Whole processes, with the source notebook's recipe, against plain pandas. The validator's baseline only reads both files.
+Whole processes, with the source notebook's recipe, against plain pandas. The validator's baseline only reads both
+files.
 Splitting the text and converting its numbers takes most of a large blend's time.
 """
 
