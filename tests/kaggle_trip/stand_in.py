@@ -1,7 +1,9 @@
 """A loopback server that answers the real Kaggle client as the real service is reported to."""
 
+import io
 import json
 import threading
+import zipfile
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -22,6 +24,7 @@ class StandIn(ThreadingHTTPServer):
         self.calls, self.scripts, self.blobs = [], defaultdict(list), {}
         self.datasets, self.processing = {}, {}  # by owner/slug: the files served, and those still to be
         self.kernels, self.submissions = defaultdict(list), []
+        self.competitions = {}  # by slug: its files
         self.lag = 0  # status checks during which the old version is still served, and called ready
         self.run = lambda request: {"files": {"submission.csv": b"id,won\n1,0.25\n2,0.75\n"}}
         self.closing = threading.Event()
@@ -91,6 +94,13 @@ class StandIn(ThreadingHTTPServer):
         if body["fileName"] not in (files := self._dataset(body)):
             raise Refusal(404)
         return self.serve(body["fileName"], files[body["fileName"]])
+
+    def DownloadDataFiles(self, body):
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, content in self.competitions[body["competitionName"]].items():
+                archive.writestr(name, content)
+        return self.serve("files.zip", packed.getvalue())
 
     def SaveKernel(self, body):
         versions = self.kernels[body["slug"]]
