@@ -135,7 +135,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "backtest", backtest, "pitch backtest wyscout/ --from 2018-01-01 -o past.csv")
     _add_events(parser)
     _add_settings(parser)
-    _add_run(parser, games="4,096")
+    _add_run(parser, games="5,000")
     parser.add_argument("--from", dest="start", required=True, metavar="DATE", help="first date to forecast")
     parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
     parser.add_argument("-o", "--output", metavar="CSV", help="write the forecasts")

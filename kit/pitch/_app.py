@@ -77,7 +77,7 @@ def _fill(model: Model, input: Any, output: Any) -> None:
 
     def show(name: str, draw: Callable[[Any], object]) -> None:
         def plot() -> Figure:
-            figure = Figure(layout="constrained")
+            figure = Figure(layout="tight")  # Shiny refuses a constrained one
             draw(figure.subplots())
             return figure
 

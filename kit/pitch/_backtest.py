@@ -20,7 +20,7 @@ from ._model import FORECAST, Model, enough_moves
 from ._simulation import STEPS, check_run
 from ._tallies import tally
 
-_GAMES = 4_096
+_GAMES = 5_000
 _INTERVAL = 1.96  # standard errors, for 95%
 _FIXTURE = ["date", "home_team", "away_team"]
 _TOTALS = ["home_goals", "away_goals", "home_shots", "away_shots"]

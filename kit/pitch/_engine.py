@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax
@@ -11,12 +11,13 @@ import numpy as np
 import pyarrow as pa
 from jax import lax
 from jax.sharding import Mesh, NamedSharding
+from jax.typing import ArrayLike
 from scipy.special import ndtri
 
 from ._geometry import CELL, CELLS, CENTRE_SPOT, LENGTH, MINUTES, SHAPE, WIDTH
 from ._rules import GOAL, MISS, TURNOVER, Rules
 
-_CPU_BATCH, _ACCELERATOR_BATCH = 1024, 2**15  # games a device plays at once; a CPU's then stay in its cache
+_CPU_BATCH, _ACCELERATOR_BATCH = 2560, 2**15  # games a device plays at once; a CPU's then stay in its cache
 _RECORDED_BATCH = 16
 _SIDE_BITS = 16  # a count holds the home side's in its low bits, and the away side's above them
 
@@ -49,26 +50,24 @@ def step(
     """Move the ball by drift and noise, keep it on the pitch, and decide whether it is shot, scored or lost."""
     x, y, side, goals, shots = game
     motion, luck = bits
-    state = _state(x, y, side)
-    noise = rules.spread * _NORMAL
-    x = _reflect(x + _pick(drift[0], state) + _pick(noise, motion % len(_NORMAL)), 0, LENGTH)
-    y = _reflect(
-        y + _pick(drift[1], state) + _pick(noise, (motion >> _NOISE_BITS) % len(_NORMAL)), -WIDTH / 2, WIDTH / 2
-    )
+    along, across = _pick(drift, _state(x, y, side))
+    jitter = [rules.spread * _pick(_NORMAL, (motion >> shift) % len(_NORMAL)) for shift in (0, _NOISE_BITS)]
+    x = _reflect(x + along + jitter[0], 0, LENGTH)
+    y = _reflect(y + across + jitter[1], -WIDTH / 2, WIDTH / 2)
 
-    state, uniform = _state(x, y, side), (luck >> 8).astype(jnp.float32) / 2**24
-    event = sum(((uniform < _pick(chance, state)).astype(jnp.int32) for chance in rules.chances), jnp.int32(0))
-    scored, missed, lost = event == GOAL, event == MISS, event == TURNOVER
-    rebound_x, rebound_y, cleared = (_pick(row, (motion >> 2 * _NOISE_BITS) % len(row)) for row in rules.rebounds)
+    uniform = (luck >> 8).astype(jnp.float32) / 2**24
+    goal, shot, anything = (uniform < chance for chance in _pick(rules.chances, _state(x, y, side)))
+    missed, lost = shot & ~goal, anything & ~shot
+    rebound_x, rebound_y, cleared = _pick(rules.rebounds, (motion >> 2 * _NOISE_BITS) % len(rules.rebounds))
     one = 1 << (_SIDE_BITS * side)
     after = Game(
-        jnp.where(scored, CENTRE_SPOT[0], jnp.where(missed, rebound_x, jnp.where(lost, LENGTH - x, x))),
-        jnp.where(scored, CENTRE_SPOT[1], jnp.where(missed, rebound_y, jnp.where(lost, -y, y))),
-        side ^ (scored | lost | missed & (cleared > 0)),
-        goals + one * scored,
-        shots + one * (scored | missed),
+        jnp.where(goal, CENTRE_SPOT[0], jnp.where(missed, rebound_x, jnp.where(lost, LENGTH - x, x))),
+        jnp.where(goal, CENTRE_SPOT[1], jnp.where(missed, rebound_y, jnp.where(lost, -y, y))),
+        side ^ (goal | lost | missed & (cleared > 0)),
+        goals + one * goal,
+        shots + one * shot,
     )
-    return after, (x, y, side, event)
+    return after, (x, y, side, TURNOVER * lost + MISS * missed + GOAL * goal)
 
 
 def play(rules: Rules, key: jax.Array, steps: int) -> tuple[Game, tuple[jax.Array, ...]]:
@@ -84,7 +83,7 @@ def play(rules: Rules, key: jax.Array, steps: int) -> tuple[Game, tuple[jax.Arra
             y=jnp.where(kick_off, CENTRE_SPOT[1], game.y),
             side=jnp.where(kick_off, toss ^ half, game.side),
         )
-        drift = jnp.tensordot(clock, rules.drift, 1, precision="highest")
+        drift = reduce(jnp.add, map(jnp.multiply, clock, rules.drift))
         bits = jax.random.key_data(jax.random.split(key, steps // MINUTES))
         return lax.scan(partial(step, rules, drift), game, (bits[:, 0], bits[:, 1]))
 
@@ -114,10 +113,9 @@ def play_games(rules: Rules, games: int, *, steps: int, seed: int) -> Iterator[n
         counts = np.array(_play_all(rules, np.uint32(seed), numbers, steps, record=False)).T[: games - first]
         return np.stack([counts % 2**_SIDE_BITS, counts >> _SIDE_BITS], axis=-1).reshape(-1, 4)
 
-    yield play_batch(0)  # alone, so that it is compiled once
     # XLA keeps so small a loop on one core.
     with ThreadPoolExecutor(pa.cpu_count() if on_cpu and len(devices) == 1 else 1) as pool:
-        yield from pool.map(play_batch, range(batch, games, batch))
+        yield from pool.map(play_batch, range(0, games, batch))
 
 
 def record_games(rules: Rules, games: range, *, steps: int, seed: int) -> Steps:
@@ -135,8 +133,8 @@ def _state(x: jax.Array, y: jax.Array, side: jax.Array) -> jax.Array:
     return side * CELLS + column * SHAPE[1] + row
 
 
-def _pick(table: jax.Array, index: jax.Array) -> jax.Array:
-    return table.at[index[None]].get(mode="promise_in_bounds", wrap_negative_indices=False)[0]
+def _pick(table: ArrayLike, index: jax.Array) -> jax.Array:
+    return jnp.asarray(table).at[index[None]].get(mode="promise_in_bounds", wrap_negative_indices=False)[0]
 
 
 def _reflect(position: jax.Array, low: float, high: float) -> jax.Array:

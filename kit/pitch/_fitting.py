@@ -104,9 +104,10 @@ def _fit_fields(
     penalty[LEAGUE + 1 :, kept.sum() :] *= _TREND_SHRINKAGE
     rows = shrunk_rows(design, whiten.T @ gram @ whiten, moment @ whiten, penalty) @ whiten.T
 
-    own = design @ rows
-    explained = ((gram @ own[:, :, None])[:, :, 0] * own).sum()
-    variance = (weight @ tallies.squares - explained) / (2 * weight @ tallies.seconds.sum(axis=1))
+    # The trend over the minutes is too small to matter beside the noise.
+    residual = np.column_stack([design @ rows[:, :functions], -np.ones(len(weight))])
+    squares = np.einsum("si,sij,sj->s", residual, tallies.squares, residual)
+    variance = weight @ squares / (2 * weight @ tallies.seconds.sum(axis=1))
     return rows.reshape(len(rows), TIME_TERMS, functions), float(np.sqrt(variance))
 
 

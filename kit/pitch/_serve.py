@@ -21,10 +21,12 @@ def serve(model: Model | None = None, *, port: int = 8050) -> None:
     """
     if not find_spec("shiny"):
         raise KitError('the app needs Shiny; run pip install "matchday-kit[pitch]"')
+    if not 0 <= port < 2**16:
+        raise KitError(f"found the port {port}, expected 0 to 65535")
     try:
         listener = socket.create_server((_LOOPBACK, port))
-    except (OSError, OverflowError) as error:
-        raise KitError(f"cannot listen on port {port} ({error}); choose another with --port") from error
+    except OSError as error:
+        raise KitError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
     os.environ["SHINY_OTEL_COLLECT"] = "none"
     with listener:
         import uvicorn

@@ -21,7 +21,8 @@ class Tallies(NamedTuple):
     # The regression of velocity on the force of each function and time term, with each move weighted by its duration.
     gram: np.ndarray  # (sides, d, d)
     moment: np.ndarray  # (sides, d)
-    squares: np.ndarray  # of the moves' lengths
+    # The sums of squares and products of (each function's force times the duration, the move), for the residuals.
+    squares: np.ndarray  # (sides, functions + 1, functions + 1)
     # By the cell in which a move ends.
     seconds: sparse.csr_array
     turnovers: sparse.csr_array
@@ -64,9 +65,13 @@ def _velocity_regression(moves: pd.DataFrame, sides: int, basis: Basis) -> tuple
     force = -basis.gradients(CELL_CENTRES)
     size = TIME_TERMS * force.shape[-1]
     gram, moment = np.zeros((sides, size, size)), np.zeros((sides, size))
+    squares = np.zeros((sides, force.shape[-1] + 1, force.shape[-1] + 1))
     for side, ends in enumerate(pairwise(np.searchsorted(moves["side"], np.arange(sides + 1)))):
         own = slice(*ends)
         design = (terms[own, None, :, None] * force[cells[own], :, None]).reshape(-1, size)
         gram[side] = design.T @ (design * seconds[own].repeat(2)[:, None])
         moment[side] = design.T @ step[own].ravel()
-    return gram, moment, np.bincount(moves["side"], (step**2).sum(axis=1), sides)
+        pushes = (force[cells[own]] * seconds[own, None, None]).reshape(-1, force.shape[-1])
+        both = np.column_stack([pushes, step[own].ravel()])
+        squares[side] = both.T @ both
+    return gram, moment, squares

@@ -1,6 +1,6 @@
 """The ball simulator
 
-Wyscout's events of the Premier League in 2017/18. The backtest forecasts each match from 2018-01-01 with 4,096 games
+Wyscout's events of the Premier League in 2017/18. The backtest forecasts each match from 2018-01-01 with 5,000 games
 of a model refitted on earlier dates, under settings chosen on the matches of 2017. Its baselines see the same earlier
 scores: the mean of a side's goals scored and its opponent's conceded, and a Poisson regression with home advantage.
 Intervals are 95%, paired by match. The NumPy simulators play the same game from the kit's own tables, whose making is
