@@ -181,15 +181,9 @@ def test_teams_that_are_all_alike_get_no_strong_opinions():
         assert "draw" not in model.rule_weights_
 
 
-def test_many_players_with_few_matches_are_not_memorised_through_their_opponents():
-    random = np.random.default_rng(0)
-    strength, sides = random.normal(size=100), np.array([random.permutation(100)[:2] for _ in range(1000)])
-    sides = np.where(random.logistic(size=(1000, 1)) > np.diff(strength[sides]), sides, sides[:, ::-1])
-    games = pd.DataFrame(sides, columns=["winner", "loser"]).assign(date=pd.date_range("2020-01-01", periods=1000))
-    alone, with_history = (
-        make().fit(games, test_fraction=0.3).scores_["log_loss"] for make in (Embeddings, Relational)
-    )
-    assert with_history["test"] < min(alone["test"] + 0.005, 0.65)
+def test_the_rules_over_history_have_no_say_in_the_embeddings(relational, league):
+    """Among thousands of teams, they would memorise results there."""
+    assert_allclose(relational.embeddings_, Embeddings().fit(league).embeddings_, atol=1e-12)
 
 
 def test_thresholds_suit_the_sport(relational, league):

@@ -1,5 +1,6 @@
 """All that the model reads from matches and that does not depend on ratings. Each value is from earlier days."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Reader:
 
     def played(self, size: int) -> Played:
         matches = self.matches
-        schedule = matches.schedule_of(size)
+        schedule = matches.schedule if size == matches.size else matches.schedule_of(size)
         latest, morning = (np.asarray(slots[: len(matches)]) for slots in (schedule.latest, schedule.morning))
         return Played(
             schedule,
@@ -129,7 +130,9 @@ class Reader:
         division, last_division = ((values + 1) * self.divisions for values in (league, last))
         return Side(slots, idle, np.stack([events[name] for name in EVENTS]), division, last_division)
 
-    def _rates(self, day: np.ndarray, league: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    @cached_property
+    def _running(self) -> dict[int, "_RunningSums"]:
+        """For each league, and under -1 for all together."""
         known = self.matches.pairings
         seen = np.isfinite(self.counts[..., 0]).T  # (matches, signals)
         home, away = np.nan_to_num(self.counts).T
@@ -137,13 +140,21 @@ class Reader:
         values = np.stack([(home - away) * hosted, (home + away) * hosted, hosted, home + away, seen], axis=1)
         if self.form.scoring is Scoring.MARGIN:
             values[:, 1] = 2 * hosted
+        members = {number: known.league == number for number in range(len(self.matches.leagues))}
+        by_league = {number: _RunningSums(values[rows], known.day[rows]) for number, rows in members.items()}
+        return by_league | {-1: _RunningSums(values, known.day)}
 
-        overall, recent = (_running_sums(values, known.day, day, run) for run in (_LONG_RUN, _SHORT_RUN))
+    def _rates(self, day: np.ndarray, league: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rates depend on the day and the league alone, so each such pair is worked out once."""
+        stride = len(self.matches.leagues) + 1
+        pairs, pair_of = np.unique(day * stride + league + 1, return_inverse=True)
+        day, league = pairs // stride, pairs % stride - 1
+        overall, recent = (self._running[-1].before(day, run) for run in (_LONG_RUN, _SHORT_RUN))
         own, own_recent = overall.copy(), recent.copy()
         for number in np.unique(league[league >= 0]):
-            asked, members = league == number, known.league == number
+            asked = league == number
             for sums, run in ((own, _LONG_RUN), (own_recent, _LEAGUE_DOUBT)):
-                sums[asked] = _running_sums(values[members], known.day[members], day[asked], run)
+                sums[asked] = self._running[number].before(day[asked], run)
 
         def home_edge(sums: np.ndarray, toward: np.ndarray | float) -> np.ndarray:
             """About the log of the home rate over the away rate, or the mean margin."""
@@ -155,15 +166,18 @@ class Reader:
         usual_total = (overall[:, 3, 0] + 2.7) / (overall[:, 4, 0] + 1)
         total_rate = (own[:, 3, 0] + usual_total * _LEAGUE_DOUBT) / (own[:, 4, 0] + _LEAGUE_DOUBT)
         shots_known = own_recent[:, 4, 1:].max(axis=1, initial=0) / np.maximum(own_recent[:, 4, 0], _LEAGUE_DOUBT)
-        return home_rates, total_rate, shots_known
+        return home_rates[:, pair_of], total_rate[pair_of], shots_known[pair_of]
 
 
-def _running_sums(values: np.ndarray, days: np.ndarray, before: np.ndarray, run: int) -> np.ndarray:
-    """For each day in `before`, the sum over about the last `run` earlier matches, in whole days."""
-    sums = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])
-    end = np.searchsorted(days, before)
-    start = np.searchsorted(days, days[np.maximum(end - run, 0)]) if len(days) else end
-    return sums[end] - sums[start]
+class _RunningSums:
+    def __init__(self, values: np.ndarray, days: np.ndarray) -> None:
+        self.sums, self.days = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)]), days
+
+    def before(self, day: np.ndarray, run: int) -> np.ndarray:
+        """For each day, the sum over about the last `run` earlier matches, in whole days."""
+        end = np.searchsorted(self.days, day)
+        start = np.searchsorted(self.days, self.days[np.maximum(end - run, 0)]) if len(self.days) else end
+        return self.sums[end] - self.sums[start]
 
 
 def _pad_side(side: Side, size: int) -> Side:
