@@ -7,8 +7,8 @@ Ratings are centred on zero, where float32 keeps even a tiny update. The symbols
 >>> from kit.models import engine
 >>> schedule = engine.plan(np.array([[0, 1], [1, 0]]), days=np.array([1, 2]), teams=2)
 >>> games = Games(result=jnp.array([1.0, 0.5]), at_home=jnp.ones(2))
->>> gradient = jax.grad(lambda params: log_losses(params, schedule, games).mean())(Params(jnp.zeros(2)))
->>> gradient.initial.shape
+>>> gradient = jax.jit(jax.grad(lambda params: log_losses(params, schedule, games).mean()))
+>>> gradient(Params(jnp.zeros(2))).initial.shape
 (2,)
 """
 

@@ -51,7 +51,7 @@ def test_states_and_all_gradients_equal_plain_autodiff(shape):
     slow = partial(tape_by_loop, lopsided_rule, sides=sides)
     inputs = {"gain": 0.3, "keep": 0.9}, random.normal(size=(TEAMS, *shape)), random.normal(size=len(sides))
     with precise_cpu():
-        ours, theirs = (jax.value_and_grad(partial(loss, run), (0, 1, 2))(*inputs) for run in (fast, slow))
+        ours, theirs = (jax.jit(jax.value_and_grad(partial(loss, run), (0, 1, 2)))(*inputs) for run in (fast, slow))
     jax.tree.map(partial(np.testing.assert_allclose, rtol=1e-9), ours, theirs)
 
 

@@ -142,12 +142,13 @@ def test_scores_in_two_units_are_read_as_wins(league):
 
 
 def test_a_long_padding_leaves_the_gradient_finite(league):
-    matches = Matches.encode(league.assign(neutral=False), None)
+    matches = Matches.encode(league[:20].assign(neutral=False), None)
     shape = choose_form(matches, slice(None)), matches.league_slots, 2
     free = standard_scores(None, priors(*shape)) | {"tempo_gain": np.array(4.0)}
-    played = Reader(matches, shape[0], False, 1.0, np.ones(0)).played(2048)
+    played = Reader(matches, shape[0], False, 1.0, np.ones(0)).played(1024)
     with precise_cpu():
-        _, gradient = _evaluate(free, played, 1.0 * np.tile(np.arange(2048) < len(league), (3, 1)), shape)
+        played, weights = jax.device_put((played, 1.0 * np.tile(np.arange(1024) < 20, (3, 1))))
+        _, gradient = _evaluate(free, played=played, weights=weights, shape=shape)
     assert all(np.isfinite(values).all() for values in gradient.values())
 
 
