@@ -48,7 +48,11 @@ def _page(model: Model) -> Any:
         ui.help_text(repr(model)),
     )
     plots = ui.layout_column_wrap(*(ui.card(ui.output_plot(name, height="340px")) for name in _PLOTS), width="480px")
-    return ui.page_sidebar(controls, ui.output_code("summary"), plots, title="Ball dynamics as potential fields")
+    # A scroll bar that came with the results would resize every plot, which is then drawn again.
+    style = ui.tags.style(
+        "html, .main { scrollbar-gutter: stable } #summary { min-height: 6.5rem; margin-bottom: 1rem }"
+    )
+    return ui.page_sidebar(controls, style, ui.output_code("summary"), plots, title="Ball dynamics as potential fields")
 
 
 def _fill(model: Model, input: Any, output: Any) -> None:

@@ -21,7 +21,7 @@ _CPU_BATCH, _ACCELERATOR_BATCH = 2560, 2**15  # games a device plays at once; a 
 _RECORDED_BATCH = 16
 _SIDE_BITS = 16  # a count holds the home side's in its low bits, and the away side's above them
 
-# Random bits cost more than the rest of a step, so 64 serve for all of it, and the noise is read from a table.
+# Random numbers are dear, so 64 bits serve a whole step, and the noise is read from a table.
 _NOISE_BITS = 12
 _QUANTILES = ndtri((np.arange(2**_NOISE_BITS) + 0.5) / 2**_NOISE_BITS)
 _NORMAL = (_QUANTILES / _QUANTILES.std()).astype(np.float32)

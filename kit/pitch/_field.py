@@ -71,7 +71,7 @@ class Field:
 
     def plot_stationary(self, minute: float | None = None, *, ax: "Axes | None" = None) -> "Axes":
         shares = self.stationary(minute).to_numpy().T.ravel()
-        return draw_shares(ax, shares, f"Boltzmann distribution: {self}, {_when(minute)}")
+        return draw_shares(ax, shares, f"Boltzmann distribution\n{self}, {_when(minute)}")
 
     def __repr__(self) -> str:
         return f"{self.attacker} attacking {self.defender}"

@@ -17,8 +17,8 @@ from ._tallies import Tallies
 
 _FREE = 1e-6  # a penalty that only keeps an unused row at zero
 _NEVER = 1e9
-_HOME_SHRINKAGE = 0.25  # of a team's
-_TREND_SHRINKAGE = 10  # times that of a team's level
+_SLIGHT = 0.25  # matches; keeps home advantage and the league's trend sane where the data hardly show them
+_TREND_SHRINKAGE = 10  # times that of the level
 _REBOUNDS = 64
 _EXPOSURE_ROUNDS = 8
 
@@ -68,7 +68,8 @@ def learn(tallies: Tallies, teams: Teams, basis: Basis, shrinkage: Shrinkage, ha
     )
 
     # A drifting ball does not spend its time quite where a real one does. Against the time that it spends in each
-    # cell, the rates give as many turnovers and shots there as were seen.
+    # cell, the rates give nearly as many turnovers and shots there as were seen. The rounds are few on purpose: no
+    # finite rate gives the goal's mouth all its events, since the ball drifts there too seldom.
     for _ in range(_EXPOSURE_ROUNDS):
         exposure = occupancy(overlay(dynamics, basis, -1, -1, neutral=True)).sum(axis=0) / per_match
         maps[:2] = rate_map(turnovers, exposure), rate_map(shots, exposure)
@@ -86,7 +87,7 @@ def side_design(matches: pd.DataFrame, teams: Teams) -> sparse.csr_array:
 
 def _penalty(design: sparse.csr_array, strength: float, mean_weight: float) -> np.ndarray:
     penalty = np.full(design.shape[1], min(strength, _NEVER) + _FREE)
-    penalty[[LEAGUE, HOME]] = _FREE, _HOME_SHRINKAGE
+    penalty[[LEAGUE, HOME]] = _FREE, _SLIGHT
     return penalty / mean_weight
 
 
@@ -101,6 +102,7 @@ def _fit_fields(
     kept = spread > 1e-9 * spread.max()
     whiten = np.kron(np.eye(TIME_TERMS), axes[:, kept] / np.sqrt(spread[kept]))
     penalty = np.tile(_penalty(design, strength, weight.mean())[:, None], whiten.shape[1])
+    penalty[LEAGUE, kept.sum() :] = _SLIGHT / weight.mean()
     penalty[LEAGUE + 1 :, kept.sum() :] *= _TREND_SHRINKAGE
     rows = shrunk_rows(design, whiten.T @ gram @ whiten, moment @ whiten, penalty) @ whiten.T
 

@@ -10,6 +10,8 @@ from kit.tables import MISSING, Source, Table, name_key, read_dates, read_number
 
 from ._geometry import CENTRE_SPOT, LENGTH, WIDTH
 
+# The events that show who has the ball. Duels, saves and the like come in pairs, or from the side without it.
+ON_THE_BALL = ("pass", "carry", "take on", "clearance", "shot")
 _NAMES = {
     "team": ("team", "team.name", "team_name"),
     "time": ("time", "timestamp"),
@@ -30,7 +32,10 @@ _NAMES = {
 }
 _REQUIRED = ("team", "time", "type", "x", "y")
 _NUMERIC = ("x", "y", "period", "home_score", "away_score")
-_TYPES = {"owngoal": "own goal", "owngoalagainst": "own goal", "dribble": "take on", "takeon": "take on"}
+_TYPES = {name_key(kind): kind for kind in (*ON_THE_BALL, "own goal")} | {
+    "owngoalagainst": "own goal",
+    "dribble": "take on",
+}
 _RESTARTS = ("corner", "freekick", "goalkick", "kickoff", "throwin")
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d*)?)$"
 _PERIOD_STARTS = 60 * np.array([0, 45, 90, 105, 120])  # seconds, on a clock that runs through the match
@@ -62,7 +67,9 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     events = pd.DataFrame(_read_sides(table, at) | _read_place(table, at))
     events["time"] = _read_seconds(table, at["time"])
     spellings, codes = table.distinct(at["type"])
-    events["type"] = np.array([_TYPES.get(name_key(kind), kind.casefold()) for kind in spellings], object)[codes]
+    events["type"] = np.array([_TYPES.get(name_key(kind).rstrip("."), kind.casefold()) for kind in spellings], object)[
+        codes
+    ]
     events["match_id"], events["period"] = _read_matches_and_periods(table, at, events)
     events["time"] = _into_the_period(table, at["time"], events)
     events["date"] = read_dates(table, at["date"], date_format) if "date" in at else pd.NaT
@@ -76,8 +83,10 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
             f"{table.name}: has no column 'goal' or 'shot.outcome.name', so a shot counts as a goal where the other "
             f"side then kicks off: {count(int(scored.sum()), 'goal')}"
         )
-    # A keeper's or a passer's row may be marked as well.
-    events["goal"] = scored & (events["type"] == "shot") | (events["type"] == "own goal")
+    table.refuse(
+        at["type"], scored & ~events["type"].isin(["shot", "own goal"]).to_numpy(), "a shot, since it is a goal"
+    )
+    events["goal"] = scored | (events["type"] == "own goal")
     _check_matches(table, at, events)
     _check_direction(table, at, events)
     return events

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ._events import Events
+from ._flat import ON_THE_BALL
 from ._geometry import MINUTES, mirrored
 
-# The events that show who has the ball. Duels, saves and the like come in pairs, or from the side without it.
-_ON_THE_BALL = ("pass", "carry", "take on", "clearance", "shot")
 _LONGEST_MOVE = 20.0  # seconds; a longer silence is a stoppage
 _USUAL_MOVE = 3.0  # seconds of play that a move into a stoppage counts for
 
@@ -21,7 +20,7 @@ def ball_moves(events: Events) -> pd.DataFrame:
     """
     table, matches = events.table, events.matches
     located = table["x"].notna() & table["y"].notna()
-    touches = table[(table["period"] <= 2) & (table["type"].isin(_ON_THE_BALL) & located | table["goal"])]
+    touches = table[(table["period"] <= 2) & (table["type"].isin(ON_THE_BALL) & located | table["goal"])]
     match = matches.index.get_indexer(touches["match_id"])
     side = 2 * match + (touches["team"].to_numpy() != matches["home_team"].to_numpy()[match])
     period, time, restart, goal = (touches[name].to_numpy() for name in ("period", "time", "restart", "goal"))

@@ -7,11 +7,11 @@ from scipy.sparse.linalg import LinearOperator, gmres
 
 from ._basis import time_terms
 from ._dynamics import Matchup
-from ._geometry import CELL, CELL_CENTRES, CELL_X, CELL_Y, CELLS, MINUTES, mirrored
+from ._geometry import CELL, CELL_CENTRES, CELL_X, CELL_Y, CELLS, MINUTES, SHAPE, mirrored
 from ._occupancy import occupancy, restarts
 
 _ROUNDS, _TOLERANCE, _TINY = 8, 2e-3, 1e-30
-NOTHING, TURNOVER, MISS, GOAL = range(4)  # what a step can bring
+TURNOVER, MISS, GOAL = 1, 2, 3  # what a step can bring; 0 is nothing
 
 
 class Rules(NamedTuple):
@@ -47,7 +47,9 @@ class _Walk:
         self._along, self._across = _reach(aim[:, 0], CELL_X, spread), _reach(aim[:, 1], CELL_Y, spread)
 
     def moved(self, balls: np.ndarray) -> np.ndarray:
-        return (self._along.T @ (self._across * balls[:, None])).ravel()
+        # Column by column, so that BLAS wakes no threads: they would go on spinning on the cores that the games need.
+        along, across = (part.reshape(*SHAPE, -1) for part in (self._along, self._across * balls[:, None]))
+        return (along.mT @ across).sum(axis=0).ravel()
 
     def landings(self, gained: np.ndarray, guess: np.ndarray) -> np.ndarray:
         """How many steps end in each cell, when events add `gained` balls to the cells between steps."""

@@ -150,7 +150,7 @@ class Simulation:
         path = record_games(self._rules, games, steps=self.steps, seed=self.seed)
         places = mirrored(np.column_stack([path.x.ravel(), path.y.ravel()]), path.side.ravel() == 1)
         visits = np.bincount(cell_of(places), minlength=CELLS).reshape(SHAPE) / len(places)
-        title = f"The ball in {count(len(games), 'game')}; {self.home_team} attack to the right"
+        title = f"The ball in {count(len(games), 'game')}\n{self.home_team} attack to the right"
         return draw_shares(ax, gaussian_filter(visits, 1).ravel(), title)
 
     def plot_game(self, game: int = 0, *, ax: "Axes | None" = None) -> "Axes":
