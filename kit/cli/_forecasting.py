@@ -46,7 +46,7 @@ def fit(args: argparse.Namespace) -> None:
     """Fit a model, report its losses, and save it."""
     splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
     (model,) = _make_models(args, [args.model])
-    model.fit(_read_results(args, model.covariates), **splits).save(args.output)
+    model.fit(_read_results(args, model.covariates, args.output), **splits).save(args.output)
     print(model, f"wrote {args.output}", sep="\n")
 
 
@@ -113,7 +113,7 @@ def predict(args: argparse.Namespace) -> None:
 def backtest(args: argparse.Namespace) -> None:
     """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
     models = _make_models(args, args.model or [None])
-    read = _read_results(args, args.covariates or ())
+    read = _read_results(args, args.covariates or (), args.output, args.plot, args.plot_seasons)
     run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
     print(read, run, sep="\n")
     if args.by_season:
@@ -128,7 +128,7 @@ def backtest(args: argparse.Namespace) -> None:
 def features(args: argparse.Namespace) -> None:
     """Write each match beside what a model knew before it, to train another model on."""
     (model,) = _make_models(args, [args.model])
-    read = _read_results(args, model.covariates)
+    read = _read_results(args, model.covariates, args.output)
     # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
     facts = read.matches[["date", "home_team", "away_team", "home_score", "away_score", "neutral"]]
     _write(facts.join(model.features(read)), args.output, *read.files)
@@ -247,10 +247,16 @@ def _role_and_name(text: str) -> tuple[str, str]:
     return role.strip(), name
 
 
-def _read_results(args: argparse.Namespace, covariates: Sequence[str] = ()) -> "kit.Results":
-    return kit.read_results(
+def _read_results(args: argparse.Namespace, covariates: Sequence[str] = (), *outputs: str | None) -> "kit.Results":
+    """An output that would replace one of the files is refused now, before the long work."""
+    from kit.tables import refuse_overwrite
+
+    read = kit.read_results(
         args.results, columns=dict(args.column), date_format=args.date_format, covariates=covariates
     )
+    for path in filter(None, outputs):
+        refuse_overwrite(path, read.files)
+    return read
 
 
 def _make_models(args: argparse.Namespace, chosen: Sequence[str | None]) -> list["kit.Model"]:

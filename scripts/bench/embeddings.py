@@ -1,10 +1,10 @@
 """Team embeddings
 
-Walk-forward with default settings, from goals alone, from 2006-07-01 to 2017-06-30; the NBA from 2018-06-01, and tennis
-from 2005. The settings were chosen on earlier matches, and never on German ones or the NBA. The blend is the plain mean
-of two forecasts, and its interval is paired, 95%. A season's training is the fit that precedes 2006/07, to 1,900
-matches with the paper's predicates, as a whole process. `neuralogic`, the authors' framework, grounds the same rules
-for the same matches and takes the paper's 50 steps. The simulated leagues have 540 teams and twenty seasons.
+Walk-forward with default settings, from goals alone, from 2006-07-01 to 2017-06-30; tennis ends in 2007, and the NBA
+starts at 2018-06-01. The settings were chosen on earlier matches, and never on German ones or the NBA. The blend is the
+plain mean of two forecasts, and its interval is paired, 95%. A season's training is the fit that precedes 2006/07, to
+1,900 matches with the paper's predicates, as a whole process. `neuralogic`, the authors' framework, grounds the paper's
+rules for the same matches and takes its 50 steps. The simulated leagues have 540 teams and twenty seasons.
 """
 
 import tempfile
@@ -47,7 +47,7 @@ def league(name: str, matches: pd.DataFrame, targets: dict[str, float]) -> None:
 
 
 def other_sports() -> None:
-    for name, source, start in (("NBA", "nba/games.csv", "2018-06-01"), ("tennis", "tennis", "2005-01-01")):
+    for name, source, start in (("NBA", "nba/games.csv", "2018-06-01"), ("tennis", "tennis", "2006-07-01")):
         losses = kit.backtest(data(source), ["relational", "embeddings", "elo"], start=start).scores["log_loss"]
         ours, gaps = losses[["embeddings", "relational"]], losses[["embeddings", "relational"]] - losses["elo"]
         what = f"{name}, embeddings and relational, log loss"
@@ -68,7 +68,7 @@ def speed(matches: pd.DataFrame, folder: Path) -> None:
 
     write_table(matches[matches["date"].between("2001-07-01", FIRST_TRACK[0])], folder / "five.csv")
     fit = "fit", folder / "five.csv", "--model", "relational", "--predicates", "paper", "-o", folder / "five.kit"
-    first, warm = race(kit_command(*fit, cached=False), kit_command(*fit), rounds=3)
+    first, (warm,) = run(kit_command(*fit, cached=False)), race(kit_command(*fit), rounds=3)
     peer = run(peer_command("neuralogic_relational.py", folder / "five.csv"))
     ratio = peer.seconds / warm.seconds
     report(

@@ -41,6 +41,10 @@ class _Examples(NamedTuple):
     valid: Any
 
 
+# From weights, examples, each one's weight in the objective, and what else is given, to forecasts and a penalty.
+_Loss = Callable[[_template.Weights, _Examples, jax.Array, Any], tuple[elo.Chances, jax.Array | float]]
+
+
 class Learner:
     """One fit. Arrays have room for the fullest window of all, so that a backtest's refits share compiled code."""
 
@@ -82,14 +86,14 @@ class Learner:
         pairings = self.matches.pairings.take(examples)
         history = self.grounder.history(pairings, self._room(starts), self.design.span, earlier, self._room(oldest))
         priors = _priors.of_history(self.design.size, self.fixed, self.design.predicates)
-        return self._minimise(
-            _history_loss, _priors.standard_scores(start, priors), priors, starts, (of_pairs, history)
-        )
+        free = _priors.standard_scores(start, priors)
+        return self._minimise(_history_loss, free, priors, starts, (of_pairs, history))
 
     def _room(self, starts: np.ndarray) -> int:
+        """The padded length for windows with these starts."""
         return padded_size(int(max(self.valid_end - starts[self.train_end], (self.ends - starts).max())))
 
-    def _minimise(self, loss: "_Loss", free: Params, priors: Any, starts: np.ndarray, given: Any) -> Learned:
+    def _minimise(self, loss: _Loss, free: Params, priors: Any, starts: np.ndarray, given: Any) -> Learned:
         rows, length = slice(int(starts[self.train_end]), self.valid_end), self._room(starts)
         taught, trains = self.matches.part(rows), self.ends[rows] < self.train_end
         masks = (pad(1.0 * (taught.scored & mask), length) for mask in (trains, ~trains))
@@ -107,10 +111,6 @@ class Learner:
             scale = step_sizes(probe, free, importance, days)
             best, path = minimise(evaluate, free, scale, self.training, self.progress)
         return Learned({name: np.asarray(values) for name, values in _priors.weights(best, priors).items()}, path)
-
-
-# From weights, examples, each one's weight in the objective, and what else is given, to forecasts and a penalty.
-_Loss = Callable[[_template.Weights, _Examples, jax.Array, Any], tuple[elo.Chances, jax.Array | float]]
 
 
 @partial(jax.jit, static_argnames="loss")
