@@ -19,10 +19,10 @@ def serve(model: Model | None = None, *, port: int = 8050) -> None:
         model: a fitted one; by default, one of a simulated season.
         port: 0 takes any free one.
     """
-    if not find_spec("shiny"):
-        raise KitError('the app needs Shiny; run pip install "matchday-kit[pitch]"')
     if not 0 <= port < 2**16:
         raise KitError(f"found the port {port}, expected 0 to 65535")
+    if not find_spec("shiny"):
+        raise KitError('the app needs Shiny; run pip install "matchday-kit[pitch]"')
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:

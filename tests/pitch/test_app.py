@@ -8,12 +8,11 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import kit
+
+webdriver = pytest.importorskip("selenium.webdriver")
+ui = pytest.importorskip("selenium.webdriver.support.ui")
 
 ODD_NAME = "<img src=x> & $\\oops$"
 QUIET = ("headless", "disable-gpu", "no-first-run", "disable-background-networking", "disable-component-update")
@@ -54,24 +53,28 @@ def browser():
 
 def test_picking_teams_and_games_shows_their_simulation(browser, address, odd_model):
     def wait_for(condition):
-        WebDriverWait(browser, 60, poll_frequency=0.2).until(lambda _: condition())
+        ui.WebDriverWait(browser, 60, poll_frequency=0.4).until(lambda _: condition())
 
     def summary():
-        return browser.find_element(By.ID, "summary").text
+        return browser.find_element("id", "summary").text
 
     def pictures():
         return browser.execute_script("return [...document.images].filter(i => i.naturalWidth).map(i => i.src)")
+
+    def type_games(text):
+        keys = webdriver.Keys
+        browser.find_element("id", "games").send_keys(keys.CONTROL, "a", keys.NULL, text, keys.TAB)
 
     browser.get(address)
     wait_for(lambda: len(pictures()) == 6)
     first, (best, second) = pictures(), odd_model.ratings_.index[:2]
     assert summary().startswith(f"{best} v {second}, 10,000 games")
 
-    browser.find_element(By.ID, "games").send_keys(Keys.CONTROL, "a", Keys.NULL, "0", Keys.TAB)
+    type_games("0")
     wait_for(lambda: "choose a whole number of games" in summary())
     other = next(team for team in odd_model.teams_ if team not in (best, second))
-    Select(browser.find_element(By.ID, "away")).select_by_visible_text(other)
-    browser.find_element(By.ID, "games").send_keys(Keys.CONTROL, "a", Keys.NULL, "16", Keys.TAB)
+    ui.Select(browser.find_element("id", "away")).select_by_visible_text(other)
+    type_games("16")
     expected = str(odd_model.simulate(best, other, 16))
     wait_for(lambda: summary() == expected and len(set(pictures()) - set(first)) == 6)
     assert ODD_NAME in (best, second, other)

@@ -41,7 +41,7 @@ def test_a_fixture_must_be_later_than_the_events_and_between_known_teams(model):
     newcomer = FIXTURES[:1].assign(home_team="Leeds")
     with pytest.raises(KitError, match=r"found 'Leeds', expected a known team.*--allow-new"):
         model.predict(newcomer)
-    assert model.predict(newcomer, 100, allow_new=True)[["home", "draw", "away"]].sum(axis=None) == pytest.approx(1)
+    assert model.predict(newcomer, 100, allow_new=True).iloc[0, -3:].sum() == pytest.approx(1)
 
 
 def test_a_backtest_is_a_fit_on_the_earlier_dates(season, past):

@@ -13,7 +13,8 @@ from kit.pitch._engine import record_games
 from kit.pitch._geometry import CELLS, cell_of
 from kit.pitch._occupancy import occupancy
 
-IN_NUMPY = runpy.run_path(str(Path(__file__).parents[2] / "scripts/bench/peers/pitch_numpy.py"))
+ROOT = Path(__file__).parents[2]
+IN_NUMPY = runpy.run_path(str(ROOT / "scripts/bench/peers/pitch_numpy.py"))
 
 
 def assert_same_means(sample, expected, size=np.inf):
@@ -89,7 +90,10 @@ kit.pitch.load_model("pitch.kit").simulate("Team 01", "Team 02", 500).games.to_c
 assert shards == [{(device, (100,)) for device in range(3)}] * 2, shards
 """
     subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | {"JAX_NUM_CPU_DEVICES": "3"}, cwd=tmp_path, check=True
+        [sys.executable, "-c", script],
+        env=os.environ | {"JAX_NUM_CPU_DEVICES": "3", "PYTHONPATH": str(ROOT)},
+        cwd=tmp_path,
+        check=True,
     )
     np.testing.assert_array_equal(pd.read_csv(tmp_path / "games.csv"), match.games[:500])
 
