@@ -14,7 +14,7 @@ Section: TypeAlias = "str | pd.DataFrame"
 class Displayed(ABC):
     """A result that says once what it shows. A table's index is left out where it only counts the rows."""
 
-    _digits = 4
+    _digits = 5
 
     @abstractmethod
     def _sections(self) -> list[Section]: ...

@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from kit.results import simulate_league
+import kit
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin on the other workers' cores
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,7 +23,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def _league():
-    return simulate_league(teams=10, seasons=8, seed=1)
+    return kit.simulate_league(teams=10, seasons=8, seed=1)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def test_each_public_name_is_documented_and_known_to_type_checkers(name):
     assert f"import {name} as {name}" in (SOURCE / "__init__.py").read_text()
 
 
-def test_imports_point_one_way():
+def test_imports_point_one_way_and_only_at_what_a_package_lists():
     for path in SOURCE.rglob("*.py"):
         parts = path.relative_to(SOURCE).with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text())):
@@ -34,3 +34,4 @@ def test_imports_point_one_way():
                 package, *inner = [*names, *(node.module or node.names[0].name).split(".")]
                 if package == "kit" and inner and inner[0] != parts[0]:
                     assert LAYER_OF[inner[0]] < LAYER_OF[parts[0]], f"{path} imports {inner[0]}"
+                    assert not any(name.startswith("_") for name in inner[1:]), f"{path} reaches into {inner[0]}"

@@ -105,7 +105,7 @@ def add_to_manifest(path: Path, file: Path, score: float, **others: str) -> bool
     columns = [
         pa.chunked_array([[*table.verbatim(at).to_pylist(), new.get(at, "")]]) for at in range(len(table.header))
     ]
-    write_table(replace(table, columns=columns, rows=np.arange(len(table) + 1)), path)
+    write_table(replace(table, columns=columns, rows=np.arange(len(table) + 1)), path, exact=True)
     return True
 
 

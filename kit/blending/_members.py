@@ -44,7 +44,8 @@ def match_ids(table: Table) -> list[str]:
     days = read_dates(table, table.require("date")).astype("datetime64[D]").astype(str).tolist()
     seen: Counter[tuple[str, ...]] = Counter()
     ids = []
-    for match in zip(days, *(table.text(table.require(name)).to_pylist() for name in _MATCH[1:]), strict=True):
+    sides = (table.distinct(table.require(name)) for name in _MATCH[1:])
+    for match in zip(days, *(np.array(names, object)[codes] for names, codes in sides), strict=True):
         seen[match] += 1
         ids.append("|".join([*match, str(seen[match])]))
     return ids

@@ -45,11 +45,9 @@ class Transitions(Displayed):
         return plot_heat_map(self.matrix(), self.matrix("made"), self.matrix("total"), most, self.title, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table. A name that a spreadsheet would run as a formula gets a `'` in front."""
+        """Write the table."""
         refuse_overwrite(path, [self.chain.careers.source.name])
-        names = {key: self.table[key] for key in ("from", "group", "to") if key in self.table}
-        as_text = {key: name.str.replace(r"^([=+\-@])", r"'\1", regex=True) for key, name in names.items()}
-        write_table(self.table.assign(**as_text), path)
+        write_table(self.table, path)
 
     def _sections(self) -> list[Section]:
         shown = self.table

@@ -13,6 +13,7 @@ import kit
 from kit._messages import KitError, KitWarning
 
 from . import _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
+from ._command import protect_inputs
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.simplefilter("default", KitWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
         try:
+            protect_inputs(args)
             return args.run(args) or 0
         except KitError as error:
             print(f"error: {error}", file=sys.stderr)

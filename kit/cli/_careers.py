@@ -3,38 +3,35 @@
 import argparse
 import json
 import re
-from typing import Any
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 
 import kit
 
-from ._command import Commands, add_command, given
+from ._command import Commands, Input, Output, add_command, given, write_frame, write_plot
 
 
 def recommend(args: argparse.Namespace) -> None:
     """Find the best path for a player of this age in this league."""
-    careers = _read(args, [args.plot])
+    careers = _read(args)
     options = given(args, "target", "objective", "min_players")
     advice = kit.careers.recommend(careers, args.league, args.age, where=_where(args), **options)
-    if args.plot:
-        _save_plot(advice, args.plot)
     print(json.dumps(advice.to_dict(), indent=1) if args.json else advice)
-    if args.plot and not args.json:
-        print(f"wrote {args.plot}")
+    with _notes_aside(args):
+        if args.plot:
+            write_plot(advice.plot(), args.plot)
 
 
 def transitions(args: argparse.Namespace) -> None:
     """Show the chances of moves between leagues or levels, in the next season or ever."""
-    careers = _read(args, [args.plot, args.output])
+    careers = _read(args)
     options = given(args, "origins", "destinations", "ever", "levels", "age", "by")
     moves = kit.careers.transitions(careers, where=_where(args), **options)
-    if args.output:
-        moves.save(args.output)
-    if args.plot:
-        _save_plot(moves, args.plot)
-    if args.json:
-        print(moves.table.to_json(orient="records", double_precision=15, indent=1))
-    else:
-        print(moves, *(f"wrote {path}" for path in (args.output, args.plot) if path), sep="\n")
+    print(moves.table.to_json(orient="records", double_precision=15, indent=1) if args.json else moves)
+    with _notes_aside(args):
+        write_frame(moves.table, args.output)
+        if args.plot:
+            write_plot(moves.plot(), args.plot)
 
 
 def add_commands(commands: Commands) -> None:
@@ -68,12 +65,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--levels", action="store_true", help="between whole levels, not their leagues")
     parser.add_argument("--age", type=_ages, metavar="N|FIRST-LAST", help="at the origin")
     parser.add_argument("--by", metavar="COLUMN", help="age, or any column: a group for each value or third")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the whole table")
     _add_shared_options(parser, "a heat map")
 
 
 def _add_shared_options(parser: argparse.ArgumentParser, plot: str) -> None:
-    parser.add_argument("careers", metavar="CAREERS", help="player, season, league, and age or birth year")
+    parser.add_argument("careers", type=Input, metavar="CAREERS", help="player, season, league, and age or birth year")
     parser.add_argument(
         "--where",
         type=_condition,
@@ -82,27 +79,24 @@ def _add_shared_options(parser: argparse.ArgumentParser, plot: str) -> None:
         metavar="COLUMN=VALUE",
         help="only such players; LOW:HIGH is a band, and either end may be left out; repeatable",
     )
-    parser.add_argument("--ladder", metavar="FILE", help="or hockey, or none (default: hockey's for hockey careers)")
+    parser.add_argument(
+        "--ladder", type=Input, metavar="FILE", help="or hockey, or none (default: hockey's for hockey careers)"
+    )
     parser.add_argument("--tournament", action="append", default=[], metavar="NAME", help="is no league; repeatable")
     parser.add_argument("--keep", action="append", default=[], metavar="NAME", help="is no tournament; repeatable")
     parser.add_argument("--last-season", metavar="SEASON", help="the last that the data covers in full")
-    parser.add_argument("--plot", metavar="PNG", help=f"draw {plot}")
+    parser.add_argument("--plot", type=Output, metavar="PNG", help=f"draw {plot}")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def _read(args: argparse.Namespace, outputs: list[str | None]) -> "kit.careers.Chain":
-    from kit.tables import refuse_overwrite
-
-    for output in outputs:
-        refuse_overwrite(output, [args.careers, args.ladder])
+def _read(args: argparse.Namespace) -> "kit.careers.Chain":
     reading = {"tournaments": args.tournament, "leagues": args.keep}
     return kit.careers.fit_chain(args.careers, **reading, **given(args, "ladder", "last_season"))
 
 
-def _save_plot(result: Any, path: str) -> None:
-    from kit._plotting import save_plot
-
-    save_plot(result.plot(), path)
+def _notes_aside(args: argparse.Namespace) -> AbstractContextManager[object]:
+    """JSON has the standard output to itself."""
+    return redirect_stdout(sys.stderr if args.json else sys.stdout)
 
 
 def _where(args: argparse.Namespace) -> dict[str, object]:

@@ -1,17 +1,25 @@
 """What all commands share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kit._messages import count
+from kit._messages import KitError, count
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 Commands = Any  # argparse gives its subparsers' type no public name
+
+
+class Input(str):
+    """As an argument's `type`: a path that the command reads."""
+
+
+class Output(str):
+    """As an argument's `type`: a file that the command writes."""
 
 
 def add_command(
@@ -35,19 +43,33 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def write_frame(frame: "pd.DataFrame", path: str | None, *inputs: str | Path | None) -> None:
-    from kit.tables import refuse_overwrite, write_table
+def protect_inputs(args: argparse.Namespace, found: Iterable[object] = ()) -> None:
+    """Stop before any work if an output would replace an input or another output.
+
+    Args:
+        found: further inputs, such as the files of a folder.
+    """
+    values = [value for each in vars(args).values() for value in (each if isinstance(each, list) else [each])]
+    outputs = [value for value in values if isinstance(value, Output)]
+    places = [Path(output).expanduser().resolve() for output in outputs]
+    for output, place in zip(outputs, places, strict=True):
+        from kit.tables import refuse_overwrite
+
+        if places.count(place) > 1:
+            raise KitError(f"{output}: is named for two outputs, one of which would be lost")
+        refuse_overwrite(output, [*found, *(value for value in values if isinstance(value, Input))])
+
+
+def write_frame(frame: "pd.DataFrame", path: str | None) -> None:
+    from kit.tables import write_table
 
     if path is not None:
-        refuse_overwrite(path, inputs)
         write_table(frame, path)
         print(f"wrote {count(len(frame), 'row')} to {path}")
 
 
-def write_plot(ax: "Axes", path: str, *inputs: str | None) -> None:
+def write_plot(ax: "Axes", path: str | Path) -> None:
     from kit._plotting import save_plot
-    from kit.tables import refuse_overwrite
 
-    refuse_overwrite(path, inputs)
     save_plot(ax, path)
     print(f"wrote {path}")

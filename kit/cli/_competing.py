@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import kit
-from kit._messages import KitError, did_you_mean, quote
+from kit._messages import did_you_mean, quote
 
-from ._command import Commands, add_command, given, write_frame, write_plot
+from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
 
 _OWN_OPTIONS = {
     "football": ("seeds", "validation", "convert", "test_from"),
@@ -30,24 +30,21 @@ def compete(args: argparse.Namespace) -> None:
         print(f"wrote {kit.competitions.Football.convert(args.convert, args.folder, test_from=args.test_from)}")
     # Making files or looking at the past needs no submission, unless one is asked for.
     looking = args.backtest is not None or args.rounds or args.plot or args.validation
-    output = args.output or (None if looking or args.simulate or args.convert else "submission.csv")
-    if not output and not looking:
-        return
+    if not args.output and not looking:
+        if args.simulate or args.convert:
+            return
+        args.output = Output("submission.csv")
+    if args.output and name == "football":
+        args.validation = args.validation or _beside(args.output, "validation")
 
     competition: Any = known[name](args.folder, **given(args, "sample", "seeds", "stage"))
-    validation = args.validation or (_beside(output, "validation") if output and name == "football" else None)
-    outputs = [path for path in (output, validation, args.rounds, args.plot) if path]
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise KitError(f"found the outputs {', '.join(outputs)}, expected a path of its own for each")
-    for path in outputs:
-        competition.refuse_overwrite(path)
-
-    if output:
+    protect_inputs(args, competition.files)
+    if args.output:
         print(competition, flush=True)
-        print(competition.write_submission(output))
-    if validation:
+        print(competition.write_submission(args.output))
+    if args.validation:
         print(f"validation log loss: {competition.loss_path['valid'].min():.5f}")
-        write_frame(competition.validation, validation)
+        write_frame(competition.validation, args.validation)
     if args.backtest is not None:
         print(competition.backtest(*args.backtest))
     if args.rounds:
@@ -60,14 +57,18 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "compete", compete, "compete march-mania input/march-mania -o submission.csv")
     parser.add_argument("name", metavar="NAME", help="football or march-mania")
     parser.add_argument("folder", metavar="DATA_DIR", help="the competition's files, as downloaded")
-    parser.add_argument("-o", "--output", metavar="CSV", help="default: submission.csv")
-    parser.add_argument("--sample", metavar="CSV", help="default: the folder's")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="default: submission.csv")
+    parser.add_argument("--sample", type=Input, metavar="CSV", help="default: the folder's")
     parser.add_argument("--simulate", action="store_true", help="write made-up files to DATA_DIR")
 
     group = parser.add_argument_group("football")
     group.add_argument("--seeds", type=int, metavar="N", help="how many networks to average (default: 5)")
-    group.add_argument("--validation", metavar="CSV", help="for the blender (default: OUTPUT-validation.csv)")
-    group.add_argument("--convert", nargs="+", metavar="RESULTS", help="write your results to DATA_DIR in its layout")
+    group.add_argument(
+        "--validation", type=Output, metavar="CSV", help="for the blender (default: OUTPUT-validation.csv)"
+    )
+    group.add_argument(
+        "--convert", type=Input, nargs="+", metavar="RESULTS", help="write your results to DATA_DIR in its layout"
+    )
     group.add_argument("--test-from", metavar="DATE", help="with --convert (default: the last fifth of the matches)")
 
     group = parser.add_argument_group("march-mania")
@@ -80,8 +81,8 @@ def add_commands(commands: Commands) -> None:
         metavar="FIRST-LAST",
         help="score past tournaments (default: the last ten)",
     )
-    group.add_argument("--rounds", metavar="CSV", help="write each team's chance of reaching each round")
-    group.add_argument("--plot", metavar="PNG", help="draw those chances")
+    group.add_argument("--rounds", type=Output, metavar="CSV", help="write each team's chance of reaching each round")
+    group.add_argument("--plot", type=Output, metavar="PNG", help="draw those chances")
     group.add_argument("--gender", choices=["men", "women"], help="of that bracket (default: men)")
     group.add_argument("--season", type=int, metavar="YEAR", help="of that bracket (default: the last)")
 
@@ -93,5 +94,5 @@ def _seasons(text: str) -> tuple[int, int]:
     return int(first), int(last or first)
 
 
-def _beside(path: str, ending: str) -> str:
-    return str(Path(path).with_name(f"{Path(path).name.split('.')[0]}-{ending}.csv"))
+def _beside(path: str, ending: str) -> Output:
+    return Output(Path(path).with_name(f"{Path(path).name.split('.')[0]}-{ending}.csv"))

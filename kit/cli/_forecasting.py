@@ -2,18 +2,16 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import kit
-from kit._messages import KitError, count
+from kit._messages import KitError
 
-from ._command import Commands, add_command, given
+from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
 from ._submitting import add_judging_options
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
 _SHOWN_ROWS = 20
 _MODELS = "kalman (the default), elo, embeddings, relational or prior"
@@ -38,15 +36,15 @@ def results(args: argparse.Namespace) -> None:
     print(read)
     if len(read.set_aside):
         print(read.set_aside.to_string(index=False, max_rows=_SHOWN_ROWS if args.set_aside else None))
-    _write(read.matches, args.output, *read.files)
-    _write(read.set_aside, args.set_aside, *read.files, args.output)
+    write_frame(read.matches, args.output)
+    write_frame(read.set_aside, args.set_aside)
 
 
 def fit(args: argparse.Namespace) -> None:
     """Fit a model, report its losses, and save it."""
     splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
     (model,) = _make_models(args, [args.model])
-    model.fit(_read_results(args, model.covariates, args.output), **splits).save(args.output)
+    model.fit(_read_results(args, model.covariates), **splits).save(args.output)
     print(model, f"wrote {args.output}", sep="\n")
 
 
@@ -63,9 +61,9 @@ def ratings(args: argparse.Namespace) -> None:
     model = kit.load_model(args.model)
     table = model.ratings_
     print(_of_teams(table, model, args).reset_index().to_string(index=False, float_format=_rounded))
-    _write(table, args.output, args.model)
+    write_frame(table, args.output)
     if args.plot:
-        _plot(model.plot_ratings(args.team), args.plot, args.model)
+        write_plot(model.plot_ratings(args.team), args.plot)
 
 
 def embeddings(args: argparse.Namespace) -> None:
@@ -79,17 +77,15 @@ def embeddings(args: argparse.Namespace) -> None:
     print(_of_teams(table, model, args).reset_index().to_string(index=False, float_format=_rounded))
     if isinstance(model, Relational):
         print("", model.predicate_weights_.reset_index().to_string(index=False, float_format=_rounded), sep="\n")
-    _write(table, args.output, args.model)
-    _write(model.rule_weights_, args.rules, args.model, args.output)
+    write_frame(table, args.output)
+    write_frame(model.rule_weights_, args.rules)
     if args.plot:
         ax = model.plot_embeddings(args.team, dimensions=args.dimensions)
-        _plot(ax, args.plot, args.model, args.output, args.rules)
+        write_plot(ax, args.plot)
 
 
 def predict(args: argparse.Namespace) -> None:
     """Add probabilities to a table of fixtures or, with --sample, write them as a submission."""
-    from kit.tables import refuse_overwrite
-
     forecasts = kit.load_model(args.model).predict(
         args.fixtures,
         details=args.details,
@@ -100,9 +96,8 @@ def predict(args: argparse.Namespace) -> None:
     if args.output is None:
         print(forecasts.to_string(index=False, float_format="{:.4f}".format))
     elif args.sample is None:
-        _write(forecasts, args.output, args.model, args.fixtures)
+        write_frame(forecasts, args.output)
     else:
-        refuse_overwrite(args.output, [args.model, args.fixtures])
         print(
             kit.write_submission(
                 forecasts, args.output, sample=args.sample, **given(args, "metric", "kind", "id_column")
@@ -113,25 +108,25 @@ def predict(args: argparse.Namespace) -> None:
 def backtest(args: argparse.Namespace) -> None:
     """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
     models = _make_models(args, args.model or [None])
-    read = _read_results(args, args.covariates or (), args.output, args.plot, args.plot_seasons)
+    read = _read_results(args, args.covariates or ())
     run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
     print(read, run, sep="\n")
     if args.by_season:
         print(run.by_season().to_string(float_format="{:.4f}".format, na_rep=""))
-    _write(run.forecasts, args.output, *read.files)
+    write_frame(run.forecasts, args.output)
     if args.plot:
-        _plot(run.plot_calibration(), args.plot, *read.files, args.output)
+        write_plot(run.plot_calibration(), args.plot)
     if args.plot_seasons:
-        _plot(run.plot_seasons(), args.plot_seasons, *read.files, args.output, args.plot)
+        write_plot(run.plot_seasons(), args.plot_seasons)
 
 
 def features(args: argparse.Namespace) -> None:
     """Write each match beside what a model knew before it, to train another model on."""
     (model,) = _make_models(args, [args.model])
-    read = _read_results(args, model.covariates, args.output)
+    read = _read_results(args, model.covariates)
     # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
     facts = read.matches[["date", "home_team", "away_team", "home_score", "away_score", "neutral"]]
-    _write(facts.join(model.features(read)), args.output, *read.files)
+    write_frame(facts.join(model.features(read)), args.output)
 
 
 def add_commands(commands: Commands) -> None:
@@ -141,8 +136,8 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "results", results, "results seasons/*.csv --set-aside dropped.csv")
     _add_results(parser)
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the matches in the kit's layout")
-    parser.add_argument("--set-aside", metavar="CSV", help="write the rows that are set aside")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the matches in the kit's layout")
+    parser.add_argument("--set-aside", type=Output, metavar="CSV", help="write the rows that are set aside")
 
     parser = add_command(commands, "fit", fit, "fit results.csv --test-from 2024-07-01 -o model.kit")
     _add_results(parser)
@@ -151,12 +146,14 @@ def add_commands(commands: Commands) -> None:
         either = parser.add_mutually_exclusive_group()
         either.add_argument(f"--{flag}-from", metavar="DATE", help=f"first date of the {name} matches")
         either.add_argument(f"--{flag}-fraction", type=float, metavar="F", help=f"share of {name} matches")
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL")
+    parser.add_argument("-o", "--output", type=Output, required=True, metavar="MODEL")
 
     parser = add_command(commands, "update", update, "update model.kit this-week.csv -o model.kit")
     parser.add_argument("model", metavar="MODEL")
     _add_results(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="may be the model that is read")
+    parser.add_argument(
+        "-o", "--output", type=Output, required=True, metavar="MODEL", help="may be the model that is read"
+    )
 
     parser = add_command(commands, "ratings", ratings, "ratings model.kit --top 10 --plot ratings.png")
     _add_team_table(parser, plot="draw the rating history")
@@ -164,17 +161,21 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "embeddings", embeddings, "embeddings model.kit --plot teams.png -o teams.csv")
     _add_team_table(parser, plot="draw a labelled map of the teams")
     parser.add_argument("--dimensions", type=int, nargs=2, metavar="N", help="those of the map (default: 1 2)")
-    parser.add_argument("--rules", metavar="CSV", help="write the rule weights")
+    parser.add_argument("--rules", type=Output, metavar="CSV", help="write the rule weights")
 
     parser = add_command(commands, "predict", predict, "predict model.kit fixtures.csv -o forecasts.csv")
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("fixtures", metavar="FIXTURES", help="home and away teams; optionally date and neutral")
+    parser.add_argument("model", type=Input, metavar="MODEL")
+    parser.add_argument(
+        "fixtures", type=Input, metavar="FIXTURES", help="home and away teams; optionally date and neutral"
+    )
     _add_layout(parser)
     parser.add_argument("--details", action="store_true", help="add expected scores and both sides' ratings")
     parser.add_argument("--allow-new", action="store_true", help="forecast unknown teams as newcomers")
-    parser.add_argument("--sample", metavar="CSV", help="write a validated submission in this sample's shape")
+    parser.add_argument(
+        "--sample", type=Input, metavar="CSV", help="write a validated submission in this sample's shape"
+    )
     add_judging_options(parser, metric_required=False)
-    parser.add_argument("-o", "--output", metavar="CSV", help="without it, the forecasts are shown")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="without it, the forecasts are shown")
 
     parser = add_command(commands, "backtest", backtest, "backtest results.csv --from 2020-07-01 -o past.csv")
     _add_results(parser)
@@ -182,27 +183,27 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--from", dest="start", required=True, metavar="DATE", help="first date to forecast")
     parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
     parser.add_argument("--no-refit", dest="refit", action="store_false", help="keep the parameters of --from")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the first model's forecasts")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the first model's forecasts")
     parser.add_argument("--by-season", action="store_true", help="show each season's scores")
-    parser.add_argument("--plot", metavar="PNG", help="draw the calibration")
-    parser.add_argument("--plot-seasons", metavar="PNG", help="draw each season's scores")
+    parser.add_argument("--plot", type=Output, metavar="PNG", help="draw the calibration")
+    parser.add_argument("--plot-seasons", type=Output, metavar="PNG", help="draw each season's scores")
 
     parser = add_command(commands, "features", features, "features results.csv -o features.csv")
     _add_results(parser)
     _add_model(parser, help=_MODELS)
-    parser.add_argument("-o", "--output", required=True, metavar="CSV")
+    parser.add_argument("-o", "--output", type=Output, required=True, metavar="CSV")
 
 
 def _add_team_table(parser: argparse.ArgumentParser, plot: str) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("model", type=Input, metavar="MODEL")
     parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
     parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
-    parser.add_argument("--plot", metavar="PNG", help=plot)
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the whole table")
+    parser.add_argument("--plot", type=Output, metavar="PNG", help=plot)
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the whole table")
 
 
 def _add_results(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="+", metavar="RESULTS", help="files, folders or patterns")
+    parser.add_argument("results", type=Input, nargs="+", metavar="RESULTS", help="files, folders or patterns")
     _add_layout(parser)
 
 
@@ -247,15 +248,10 @@ def _role_and_name(text: str) -> tuple[str, str]:
     return role.strip(), name
 
 
-def _read_results(args: argparse.Namespace, covariates: Sequence[str] = (), *outputs: str | None) -> "kit.Results":
-    """An output that would replace one of the files is refused now, before the long work."""
-    from kit.tables import refuse_overwrite
-
-    read = kit.read_results(
-        args.results, columns=dict(args.column), date_format=args.date_format, covariates=covariates
-    )
-    for path in filter(None, outputs):
-        refuse_overwrite(path, read.files)
+def _read_results(args: argparse.Namespace, covariates: Sequence[str] = ()) -> "kit.Results":
+    options = {"columns": dict(args.column), "date_format": args.date_format}
+    read = kit.read_results(args.results, covariates=covariates, **options)
+    protect_inputs(args, read.files)
     return read
 
 
@@ -282,21 +278,3 @@ def _of_teams(table: "pd.DataFrame", model: "kit.Model", args: argparse.Namespac
 
 def _rounded(value: float) -> str:
     return f"{value:.{0 if abs(value) >= 20 else 2}f}"
-
-
-def _plot(ax: "Axes", path: str, *inputs: str | None) -> None:
-    from kit._plotting import save_plot
-    from kit.tables import refuse_overwrite
-
-    refuse_overwrite(path, inputs)
-    save_plot(ax, path)
-    print(f"wrote {path}")
-
-
-def _write(frame: "pd.DataFrame", path: str | None, *inputs: str | Path | None) -> None:
-    from kit.tables import refuse_overwrite, write_table
-
-    if path is not None:
-        refuse_overwrite(path, inputs)
-        write_table(frame, path)
-        print(f"wrote {count(len(frame), 'row')} to {path}")

@@ -4,7 +4,7 @@ import argparse
 
 import kit
 
-from ._command import Commands, add_command, given, write_frame, write_plot
+from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
 
 _FIELD_PLOTS = {"field": "plot", "over-time": "plot_over_time", "stationary": "plot_stationary"}
 _GAME_PLOTS = {
@@ -46,7 +46,6 @@ def fit(args: argparse.Namespace) -> None:
 
 def simulate(args: argparse.Namespace) -> None:
     """Play one match many times, and show the chances and the likeliest scores."""
-    _guard(args.output, args.model)
     played = _simulate(args)
     print(played)
     write_frame(played.games, args.output)
@@ -54,7 +53,6 @@ def simulate(args: argparse.Namespace) -> None:
 
 def predict(args: argparse.Namespace) -> None:
     """Add the chances of home, draw and away to a table of fixtures."""
-    _guard(args.output, args.model, args.fixtures)
     options = given(args, "games", "steps", "seed", "details", "allow_new", "date_format")
     forecasts = kit.pitch.load_model(args.model).predict(args.fixtures, **options)
     if args.output is None:
@@ -64,7 +62,6 @@ def predict(args: argparse.Namespace) -> None:
 
 def plot(args: argparse.Namespace) -> None:
     """Draw the home side's field against the away side's defence, or their simulated games."""
-    _guard(args.output, args.model)
     for flag, kinds in {"minute": ("field", "stationary"), "game": ("game",)}.items():
         if getattr(args, flag) is not None and args.show not in kinds:
             args.usage_error(f"--{flag} goes with --show {' or '.join(kinds)}")
@@ -99,38 +96,40 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "events", events, "pitch events wyscout/ -o events.parquet")
     _add_events(parser)
-    parser.add_argument("-o", "--output", metavar="TABLE", help="Parquet or CSV, by its suffix")
+    parser.add_argument("-o", "--output", type=Output, metavar="TABLE", help="Parquet or CSV, by its suffix")
 
     parser = add_command(commands, "season", season, "pitch season --teams 6 -o events.parquet")
     parser.add_argument("--teams", type=int, metavar="N", help="an even number (default: 8)")
     parser.add_argument("--seed", type=int)
-    parser.add_argument("-o", "--output", required=True, metavar="TABLE")
+    parser.add_argument("-o", "--output", type=Output, required=True, metavar="TABLE")
 
     parser = add_command(commands, "fit", fit, "pitch fit events.parquet -o pitch.kit")
     _add_events(parser)
     _add_settings(parser)
     parser.add_argument("--before", metavar="DATE", help="learn only from earlier dates")
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL")
+    parser.add_argument("-o", "--output", type=Output, required=True, metavar="MODEL")
 
     parser = add_command(commands, "simulate", simulate, "pitch simulate pitch.kit Arsenal Chelsea")
     _add_match(parser)
-    parser.add_argument("-o", "--output", metavar="CSV", help="write each game's goals and shots")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write each game's goals and shots")
 
     parser = add_command(commands, "predict", predict, "pitch predict pitch.kit fixtures.csv -o forecasts.csv")
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("fixtures", metavar="FIXTURES", help="home and away teams; optionally date and neutral")
+    parser.add_argument("model", type=Input, metavar="MODEL")
+    parser.add_argument(
+        "fixtures", type=Input, metavar="FIXTURES", help="home and away teams; optionally date and neutral"
+    )
     _add_date_format(parser)
     _add_run(parser)
     parser.add_argument("--details", action="store_true", help="add the mean goal difference, goals and shots")
     parser.add_argument("--allow-new", action="store_true", help="play unknown teams as the league's average")
-    parser.add_argument("-o", "--output", metavar="CSV", help="without it, the forecasts are shown")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="without it, the forecasts are shown")
 
     parser = add_command(commands, "plot", plot, "pitch plot pitch.kit Arsenal Chelsea --show over-time -o field.png")
     _add_match(parser)
     parser.add_argument("--show", choices=[*_FIELD_PLOTS, *_GAME_PLOTS], default="field", help="default: %(default)s")
     parser.add_argument("--minute", type=float, help="of the field (default: the mean over the match)")
     parser.add_argument("--game", type=int, metavar="N", help="the game to draw, from 0")
-    parser.add_argument("-o", "--output", required=True, metavar="PNG")
+    parser.add_argument("-o", "--output", type=Output, required=True, metavar="PNG")
 
     parser = add_command(commands, "backtest", backtest, "pitch backtest wyscout/ --from 2018-01-01 -o past.csv")
     _add_events(parser)
@@ -138,15 +137,15 @@ def add_commands(commands: Commands) -> None:
     _add_run(parser, games="5,000")
     parser.add_argument("--from", dest="start", required=True, metavar="DATE", help="first date to forecast")
     parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the forecasts")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the forecasts")
 
     parser = add_command(commands, "serve", serve, "pitch serve pitch.kit")
-    parser.add_argument("model", nargs="?", metavar="MODEL", help="default: one of a simulated season")
+    parser.add_argument("model", type=Input, nargs="?", metavar="MODEL", help="default: one of a simulated season")
     parser.add_argument("--port", type=int, help="0 takes any free one (default: 8050)")
 
 
 def _add_events(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("events", metavar="EVENTS", help=_EVENTS)
+    parser.add_argument("events", type=Input, metavar="EVENTS", help=_EVENTS)
     _add_date_format(parser)
 
 
@@ -163,7 +162,8 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_match(parser: argparse.ArgumentParser) -> None:
-    for name in ("model", "home", "away"):
+    parser.add_argument("model", type=Input, metavar="MODEL")
+    for name in ("home", "away"):
         parser.add_argument(name, metavar=name.upper())
     parser.add_argument("--neutral", action="store_true", help="give neither side home advantage")
     _add_run(parser)
@@ -176,9 +176,8 @@ def _add_run(parser: argparse.ArgumentParser, games: str = "10,000") -> None:
 
 
 def _read_events(args: argparse.Namespace) -> "kit.pitch.Events":
-    _guard(args.output, args.events)
     read = kit.pitch.read_events(args.events, date_format=args.date_format)
-    _guard(args.output, *read.files)
+    protect_inputs(args, read.files)
     return read
 
 
@@ -190,9 +189,3 @@ def _make_model(args: argparse.Namespace) -> "kit.pitch.Model":
 def _simulate(args: argparse.Namespace) -> "kit.pitch.Simulation":
     options = given(args, "games", "steps", "seed", "neutral")
     return kit.pitch.load_model(args.model).simulate(args.home, args.away, **options)
-
-
-def _guard(output: str | None, *inputs: object) -> None:
-    from kit.tables import refuse_overwrite
-
-    refuse_overwrite(output, inputs)

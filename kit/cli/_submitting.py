@@ -5,7 +5,7 @@ from pathlib import Path
 
 import kit
 
-from ._command import Commands, add_command, given
+from ._command import Commands, Input, Output, add_command, given, write_plot
 
 _METRICS = "log-loss, brier, rps, rmse, mse, rmsle, r2, mae, auc or accuracy"
 _JUDGING = ("metric", "kind", "id_column")
@@ -27,14 +27,11 @@ def blend(args: argparse.Namespace) -> None:
         blended.save_recipe(args.save_recipe)
         print(f"wrote {args.save_recipe}")
     if args.plots:
-        from kit._plotting import save_plot
-
         has_calibration = (
             args.truth and blended.kind in ("binary", "multi-class", "multi-label") and args.metric != "auc"
         )
         for name in ("weights", "correlation", *["calibration"] * bool(has_calibration)):
-            save_plot(getattr(blended, f"plot_{name}")(), path := Path(args.plots, f"blend-{name}.png"))
-            print(f"wrote {path}")
+            write_plot(getattr(blended, f"plot_{name}")(), Path(args.plots, f"blend-{name}.png"))
 
 
 def validate(args: argparse.Namespace) -> int:
@@ -52,7 +49,9 @@ def score(args: argparse.Namespace) -> None:
 def add_commands(commands: Commands) -> None:
     example = "blend manifest.csv --metric log-loss --shift home:draw=0.001 --clip draw=0.125:0.325 -o submission.csv"
     parser = add_command(commands, "blend", blend, example)
-    parser.add_argument("manifest", metavar="MANIFEST", help="columns file and score; paths are relative to it")
+    parser.add_argument(
+        "manifest", type=Input, metavar="MANIFEST", help="columns file and score; paths are relative to it"
+    )
     add_judging_options(parser, metric_required=False)
     direction = parser.add_mutually_exclusive_group()
     for better in ("higher", "lower"):
@@ -80,27 +79,31 @@ def add_commands(commands: Commands) -> None:
         help="default: leaderboard where the metric allows, else exponential; the last four need --truth",
     )
     parser.add_argument("--public-rows", type=int, metavar="N", help="how many rows the public leaderboard scores")
-    parser.add_argument("--public-ids", metavar="CSV", help="which rows it scores, where that is known")
-    parser.add_argument("--truth", metavar="CSV", help="fit to these outcomes of the members or of their oof files")
-    parser.add_argument("--recipe", metavar="JSON", help="use a saved recipe")
-    parser.add_argument("--save-recipe", metavar="JSON")
+    parser.add_argument("--public-ids", type=Input, metavar="CSV", help="which rows it scores, where that is known")
+    parser.add_argument(
+        "--truth", type=Input, metavar="CSV", help="fit to these outcomes of the members or of their oof files"
+    )
+    parser.add_argument("--recipe", type=Input, metavar="JSON", help="use a saved recipe")
+    parser.add_argument("--save-recipe", type=Output, metavar="JSON")
     parser.add_argument("--plots", metavar="DIR", help="draw weights, correlation and, with --truth, calibration")
     parser.add_argument("--allow-odd-members", action="store_true", help="though inverted or on another scale")
     parser.add_argument("--sharpness", type=float, metavar="B", help="default: from the gaps between the scores")
     for flag, parse, form in (("--shift", _shift, "FROM:TO=AMOUNT"), ("--clip", _clip, "COLUMN=LOW:HIGH")):
         parser.add_argument(flag, type=parse, action="append", default=[], metavar=form, help="repeatable")
-    parser.add_argument("--sample", metavar="CSV", help="sets the output's header and order")
-    parser.add_argument("-o", "--output", metavar="CSV", help="without it, the blend is only described")
+    parser.add_argument("--sample", type=Input, metavar="CSV", help="sets the output's header and order")
+    parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="without it, the blend is only described")
 
     example = "validate submission.csv --sample sample_submission.csv --metric log-loss"
     parser = add_command(commands, "validate", validate, example)
-    parser.add_argument("submission", metavar="CSV")
-    parser.add_argument("--sample", required=True, metavar="CSV", help="the competition's sample submission")
+    parser.add_argument("submission", type=Input, metavar="CSV")
+    parser.add_argument(
+        "--sample", type=Input, required=True, metavar="CSV", help="the competition's sample submission"
+    )
     add_judging_options(parser, metric_required=False)
 
     parser = add_command(commands, "score", score, "score submission.csv --truth outcomes.csv --metric log-loss")
-    parser.add_argument("submission", metavar="CSV")
-    parser.add_argument("--truth", required=True, metavar="CSV", help="ids, and true classes or values")
+    parser.add_argument("submission", type=Input, metavar="CSV")
+    parser.add_argument("--truth", type=Input, required=True, metavar="CSV", help="ids, and true classes or values")
     add_judging_options(parser, metric_required=True)
 
 

@@ -28,7 +28,7 @@ class Competition(Displayed):
     slug: ClassVar[str]  # in its address on Kaggle
     metric: ClassVar[str]
     sample_names: tuple[str, ...] = ("sample_submission",)  # best first
-    file_names: ClassVar[tuple[str, ...]] = ("train*", "test*", "sample*")  # which no output may replace
+    file_names: ClassVar[tuple[str, ...]] = ("train*", "test*", "sample*")
 
     def __init__(
         self, folder: str | os.PathLike[str], *, sample: str | os.PathLike[str] | None = None, progress: bool = True
@@ -55,12 +55,13 @@ class Competition(Displayed):
 
     def write_submission(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
         """Forecast, validate against the sample, and only then write."""
-        self.refuse_overwrite(path)
+        refuse_overwrite(path, self.files)
         return write_submission(self.forecast(), path, sample=self.sample, metric=self.metric)
 
-    def refuse_overwrite(self, path: str | os.PathLike[str] | None) -> None:
-        """Stop before an output replaces one of the competition's files. An earlier output may lie among them."""
-        refuse_overwrite(path, [self._sample_path, *self.folder.files_like(*self.file_names)])
+    @property
+    def files(self) -> list[Path]:
+        """The competition's own, which no output may replace. An earlier output may lie among them."""
+        return self.folder.files_like(*self.file_names) + ([Path(self._sample_path)] if self._sample_path else [])
 
     def _sections(self) -> list[Section]:
         return [self.describe()]

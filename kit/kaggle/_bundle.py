@@ -67,7 +67,9 @@ def bundle(
         with atomic_write(folder / name) as stream:
             stream.write(content)
     if listing is not None:
-        write_table(listing.renamed({row: name for row, (name, _) in members.items()}), folder / _MANIFEST_FILE)
+        write_table(
+            listing.renamed({row: name for row, (name, _) in members.items()}), folder / _MANIFEST_FILE, exact=True
+        )
     stamp = _stamp(folder, names)
     write_json({"made_by": KIT_SLUG, "files": names, "stamp": stamp}, folder / STAMP_FILE)
     licenses = [{"name": "apache-2.0" if is_kit else "other"}]

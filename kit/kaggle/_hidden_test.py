@@ -34,7 +34,7 @@ def swap_in_hidden_test(sample_path: Path, id_column: str | None, keep: Collecti
             [[copy[number] for copy in new_ids for number in places if number is not None]], pa.string()
         )
         columns = [ids.cast(column.type) if at == id_at else column for at, column in enumerate(grown.columns)]
-        write_table(replace(grown, columns=columns), path)
+        write_table(replace(grown, columns=columns), path, exact=True)
 
 
 def _other_ids(ids: list[str]) -> list[list[str]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, quote
 from kit._plotting import label_lines, new_axes, plot_calibration
 from kit.results import Results
@@ -23,7 +24,7 @@ _MOST_TICKS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest:
+class Backtest(Displayed):
     """Forecasts of the same matches by several models. The first model is the one that the others are held against."""
 
     results: Results
@@ -100,19 +101,19 @@ class Backtest:
         refuse_overwrite(path, self.results.files)
         write_table(self.forecasts, path)
 
-    def __repr__(self) -> str:
+    def _sections(self) -> list[Section]:
         first, last = self._matches.table["date"].iloc[[0, -1]]
         name = next(iter(self._chances))
-        lines = [f"{count(len(self._matches), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"]
+        lines: list[Section] = [f"{count(len(self._matches), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"]
         if ties := int((~self._matches.scored).sum()):
             lines[0] += f"; {count(ties, 'tie')} not scored, since no draw is forecast"
-        lines += [f"{name}: {self._learned[name]}", self.scores.to_string(float_format="{:.5f}".format)]
+        lines += [f"{name}: {self._learned[name]}", self.scores]
         for other, row in self.compare().iterrows():
             lines.append(
                 f"{self._default_metric}, {name} minus {other}: {row['difference']:+.5f} "
                 f"(95%: {row['low']:+.5f} to {row['high']:+.5f}; {count(int(row['matches']), 'match', 'matches')})"
             )
-        return "\n".join(lines)
+        return lines
 
     @property
     def _all(self) -> dict[str, np.ndarray]:

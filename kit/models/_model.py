@@ -1,13 +1,14 @@
 """The interface that all models share: tables in and out, around three methods on arrays."""
 
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, did_you_mean, quote
 from kit.results import Fixtures, Results, ResultsSource, read_fixtures, read_results
 from kit.tables import Source, refuse_overwrite
@@ -27,7 +28,7 @@ Columns = dict[str, np.ndarray]
 _FEATURE_GROWTH = 1.5  # features start at the first match, so the usual growth would take many more fits
 
 
-class Model(ABC):
+class Model(Displayed):
     """Settings go to the constructor and data to `fit`. What was learned ends in an underscore.
 
     Attributes:
@@ -218,13 +219,11 @@ class Model(ABC):
         model._know(saved.results, saved.draws, saved.teams, saved.leagues)
         return model
 
-    def __repr__(self) -> str:
+    def _sections(self) -> list[Section]:
         if not hasattr(self, "_matches"):
-            return f"{self.name}, not fitted"
-        learned = self.describe(self.params_, self._matches)
-        scores = self.scores_.to_string(float_format="{:.5f}".format)
+            return [f"{self.name}, not fitted"]
         draws = "with draws" if self._matches.draws else "without draws"
-        return "\n".join([f"{self.name}, {draws}: {learned}", str(self.results_), scores])
+        return [f"{self.name}, {draws}: {self.describe(self.params_, self._matches)}", str(self.results_), self.scores_]
 
     def _fitted(self) -> Matches:
         if not hasattr(self, "_matches"):

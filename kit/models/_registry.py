@@ -22,13 +22,8 @@ def make_model(name: str, **settings: Any) -> Model:
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """The model that `save` wrote, whichever it is."""
-    try:
-        saved = _store.read(path)
+    with _store.opened(path) as saved:
         return _find(saved.model).restore(saved)
-    except KitError:
-        raise
-    except _store.DAMAGE as error:
-        raise KitError(f"{path}: is not a whole model file ({error}); expected one that `kit fit` wrote") from error
 
 
 def _find(name: str) -> type[Model]:

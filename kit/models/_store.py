@@ -1,6 +1,8 @@
 """The model file: a zip of `model.json` and two Parquet tables. Reading one runs no code."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,6 @@ from kit.tables import ArchiveFormat
 from ._fitting import Params
 
 FORMAT = ArchiveFormat("matchday-kit model", version=1, written_by="kit fit")
-DAMAGE = FORMAT.damage
 
 
 class Saved(NamedTuple):
@@ -46,10 +47,12 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     FORMAT.write(path, description, {name: table.to_parquet(index=False) for name, table in tables.items()})
 
 
-def read(path: str | os.PathLike[str]) -> Saved:
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
+    """A failure to make a model of it in the block is reported as damage to the file."""
     with FORMAT.open(path) as (description, members):
         matches, set_aside = (pd.read_parquet(members[f"{name}.parquet"]) for name in ("matches", "set_aside"))
-        return Saved(
+        yield Saved(
             description["model"],
             description["settings"],
             description["draws"],

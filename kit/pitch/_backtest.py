@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from html import escape
 
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, some, warn
 from kit._progress import progress_bar
 from kit.submissions import losses
@@ -27,7 +27,7 @@ _TOTALS = ["home_goals", "away_goals", "home_shots", "away_shots"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest:
+class Backtest(Displayed):
     """Forecasts of past matches, each made from earlier dates alone.
 
     Attributes:
@@ -40,6 +40,7 @@ class Backtest:
     real: pd.DataFrame
     baselines: pd.DataFrame
     _files: Sequence[object]
+    _digits = 3
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -89,21 +90,13 @@ class Backtest:
         refuse_overwrite(path, self._files)
         write_table(self.forecasts, path)
 
-    def __repr__(self) -> str:
-        tables = (table.to_string(float_format="{:.3f}".format) for table in (self.compare(), self.realism))
-        return "\n".join([self._headline, *tables])
-
-    def _repr_html_(self) -> str:
-        tables = (table.to_html(float_format="{:.3f}".format) for table in (self.compare(), self.realism))
-        return f"<p>{escape(self._headline)}</p>{''.join(tables)}"
-
-    @property
-    def _headline(self) -> str:
+    def _sections(self) -> list[Section]:
         dates, (mse, log_loss, rps) = self.simulated["date"], self.scores
-        return (
+        headline = (
             f"{count(len(dates), 'forecast')}, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}: "
             f"goal-difference MSE {mse:.3f}, log loss {log_loss:.4f}, RPS {rps:.4f}"
         )
+        return [headline, self.compare(), self.realism]
 
     @property
     def _difference(self) -> np.ndarray:

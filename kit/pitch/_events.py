@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from kit._display import as_html
 from kit._messages import count, some, warn
 from kit.tables import Source, is_path, parse_date, refuse_overwrite, write_table
 
@@ -97,7 +97,7 @@ class Events:
         return ", ".join(parts)
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>{self.table.head().to_html()}"
+        return as_html([repr(self), self.table.head()], digits=1)
 
 
 EventsSource: TypeAlias = "Source | Events"

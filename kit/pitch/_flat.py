@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote, some, warn
-from kit.results import Teams, read_flags, read_text
-from kit.results._cells import read_teams
+from kit.results import Teams, read_flags, read_teams, read_text
 from kit.tables import MISSING, Source, Table, name_key, read_dates, read_numbers, read_table
 
 from ._geometry import CENTRE_SPOT, LENGTH, WIDTH

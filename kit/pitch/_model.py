@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from kit._display import as_html
 from kit._messages import KitError, count, did_you_mean, quote, some
 from kit._progress import progress_bar
 from kit.results import Teams, read_fixtures
@@ -182,8 +182,7 @@ class Model:
         )
 
     def _repr_html_(self) -> str:
-        table = "" if self._fit is None else self.ratings_.to_html(float_format="{:.2f}".format, max_rows=30)
-        return f"<p>{escape(repr(self))}</p>{table}"
+        return as_html([repr(self), "" if self._fit is None else self.ratings_], digits=2)
 
     def _fitted(self) -> _store.Fit:
         if self._fit is None:

@@ -76,9 +76,7 @@ def read_folder(folder: Path, *, progress: bool) -> tuple[pd.DataFrame, list[Pat
     if missing := [name for name, job in listed.items() if not job.events]:
         warn(f"{folder}: left out {count(len(missing), 'match', 'matches')} without a file of events: {some(missing)}")
     if not find_spec("kloppy") or not find_spec("joblib"):
-        raise KitError(
-            f'{folder}: reading it needs kloppy; run pip install "matchday-kit[pitch]", or read a saved table'
-        )
+        raise KitError(f"{folder}: reading it needs kloppy; install the kit's extra `pitch`, or read a saved table")
     from joblib import Parallel, delayed
 
     workers = Parallel(-1 if len(jobs) >= _FEWEST_FOR_WORKERS else 1, return_as="generator")

@@ -22,7 +22,7 @@ def serve(model: Model | None = None, *, port: int = 8050) -> None:
     if not 0 <= port < 2**16:
         raise KitError(f"found the port {port}, expected 0 to 65535")
     if not find_spec("shiny"):
-        raise KitError('the app needs Shiny; run pip install "matchday-kit[pitch]"')
+        raise KitError("the app needs Shiny; install the kit's extra `pitch`")
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from kit._display import Displayed, Section
 from kit._messages import KitError, count, quote
 from kit._plotting import label_lines, new_axes
 from kit._progress import progress_bar
@@ -44,7 +44,7 @@ def check_run(games: int, steps: int, seed: int) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
+class Simulation(Displayed):
     """The games of one match. Plots show the home side attacking to the right, in both halves.
 
     Attributes:
@@ -171,21 +171,15 @@ class Simulation:
         label_lines(ax, marks, names)
         return ax
 
-    def __repr__(self) -> str:
+    def _sections(self) -> list[Section]:
         mean, scores = self.summary, self.scores.stack().nlargest(3)
-        return "\n".join(
-            [
-                f"{self.home_team} v {self.away_team}, {count(len(self.games), 'game')}",
-                ", ".join(f"{outcome} {chance:.1%}" for outcome, chance in self.chances.items()),
-                "; ".join(
-                    f"{what} {mean[f'home_{what}']:.2f} to {mean[f'away_{what}']:.2f}" for what in ("goals", "shots")
-                ),
-                "likeliest scores: " + ", ".join(f"{h}-{a} {share:.1%}" for (h, a), share in scores.items() if share),
-            ]
-        )
-
-    def _repr_html_(self) -> str:
-        return f"<p>{'<br>'.join(map(escape, repr(self).splitlines()))}</p>"
+        totals = (f"{what} {mean[f'home_{what}']:.2f} to {mean[f'away_{what}']:.2f}" for what in ("goals", "shots"))
+        return [
+            f"{self.home_team} v {self.away_team}, {count(len(self.games), 'game')}",
+            ", ".join(f"{outcome} {chance:.1%}" for outcome, chance in self.chances.items()),
+            "; ".join(totals),
+            "likeliest scores: " + ", ".join(f"{h}-{a} {share:.1%}" for (h, a), share in scores.items() if share),
+        ]
 
     @cached_property
     def _difference(self) -> pd.Series:

@@ -37,5 +37,5 @@ def write_submission(
         raise KitError(f"nothing was written to {report}")
     for problem in report.warnings:
         warn(f"{path}: {problem.text}")
-    write_table(submission, path)
+    write_table(submission, path, exact=True)
     return report

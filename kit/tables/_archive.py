@@ -17,6 +17,7 @@ from kit._messages import KitError, quote
 from ._files import atomic_write, read_bytes
 
 _DESCRIPTION = "model.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, LookupError, TypeError, ValueError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,6 @@ class ArchiveFormat:
     name: str
     version: int  # the one that is written, and the latest that is read
     written_by: str  # the command to name in an error
-
-    damage = (zipfile.BadZipFile, zlib.error, pa.ArrowException, LookupError, TypeError, ValueError, AttributeError)
 
     def write(self, path: str | os.PathLike[str], description: dict[str, Any], members: Mapping[str, bytes]) -> None:
         text = json.dumps({"format": self.name, "version": self.version, **description})
@@ -51,7 +50,7 @@ class ArchiveFormat:
             yield description, {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
         except KitError:
             raise
-        except self.damage as error:
+        except _DAMAGE as error:
             raise KitError(
                 f"{path}: is not a whole model file ({error}); expected one that `{self.written_by}` wrote"
             ) from error

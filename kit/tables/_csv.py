@@ -146,7 +146,7 @@ def _split_regular(data: pa.Buffer, head: _Head, types: dict[int, pa.DataType]) 
     if head.spaced_quotes:
         return None
     names = [str(i) for i in range(len(head.records[head.header_at]))]
-    # Only an empty cell stands for null, so other text that is no number fails the parse and is then reported as written.
+    # Only an empty cell is null, so other text that is no number fails the parse and is then reported as written.
     wanted = {names[at]: column_type for at, column_type in types.items()}
     conversion = pyarrow.csv.ConvertOptions(
         column_types=wanted, include_columns=wanted, null_values=[""], check_utf8=False

@@ -44,7 +44,7 @@ def read_numbers(table: Table, column: int, *, missing: str | None = None) -> np
 
 
 def _with_decimal_points(table: Table, column: int) -> pa.ChunkedArray:
-    text = pc.utf8_normalize(table.text(column), "NFKC")
+    text = pc.replace_substring(pc.utf8_normalize(table.text(column), "NFKC"), "\N{MINUS SIGN}", "-")
     has_comma = _matches(text, r"^[+-]?\d*,\d")
     if has_comma.any():
         table.refuse(column, _matches(text, r"\d\.\d"), "a decimal comma, as in the column's other rows")

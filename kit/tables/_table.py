@@ -1,5 +1,6 @@
 """A table as it was read, which remembers where each cell came from."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,10 @@ from ._arrays import from_numpy, to_numpy
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# How a formula starts. A sign before a plain number or word, as in -1,5 or the id -x7_Q, computes nothing.
+FORMULA = r"\s*(?:[=@]|[+-].*[^\w .,%-])"
+_DEFUSED = re.compile(f"^'(?={FORMULA})", re.ASCII)
 
 
 @lru_cache(maxsize=4096)
@@ -106,6 +111,7 @@ class Table:
         """A column's distinct values, tidied, and each row's place among them: slow work runs once a value."""
         encoded = self.text(column).combine_chunks().dictionary_encode()
         values = [" ".join(unicodedata.normalize("NFC", text).split()) for text in encoded.dictionary.to_pylist()]
+        values = [_DEFUSED.sub("", text) if text.startswith("'") else text for text in values]
         if not self.dialect.encoding.startswith("utf") and (odd := [v for v in values if not v.isascii()]):
             warn(
                 f"{self.name}: is not Unicode, and was read as {self.dialect.encoding}, which gives "

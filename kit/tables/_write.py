@@ -9,6 +9,7 @@ import os
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from kit._messages import KitError
 
 from ._files import atomic_write
 from ._read import read_table
-from ._table import Table
+from ._table import FORMULA, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,12 +30,21 @@ _BATCH_ROWS = 2**14
 _PACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
-def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) -> None:
-    """Write atomically. Text goes out as it is, and numbers with as many digits as restore them exactly."""
+def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str], *, exact: bool = False) -> None:
+    """Write atomically, with as many digits as restore the numbers.
+
+    In CSV, text that a spreadsheet would run as a formula gets a `'` in front, which the reader of names takes off.
+
+    Args:
+        exact: leave such text too, as a submission's ids and a manifest's paths must be.
+    """
     table = read_table(source)
     suffix = Path(path).suffix.lower()
     if suffix in (".xlsx", ".xls", ".7z"):
         raise KitError(f"{path}: cannot write {suffix}; expected .csv, .parquet, .gz, .bz2, .xz or .zip")
+    if not exact and suffix != ".parquet":
+        header = _defused(pa.chunked_array([table.header], pa.string())).to_pylist()
+        table = replace(table, header=header, columns=list(map(_defused, table.columns)))
     with atomic_write(path) as stream:
         if suffix == ".parquet":
             from pyarrow import parquet
@@ -48,6 +58,13 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str]) ->
                 packed.write(b"".join(_as_csv(table)))
         else:
             stream.writelines(_as_csv(table))
+
+
+def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return pc.replace_substring_regex(column, f"^({FORMULA})", r"'\1") if is_text else column
 
 
 def _as_csv(table: Table) -> Iterator[bytes | pa.Buffer]:

@@ -97,6 +97,10 @@ def test_blend_prints_its_weights_and_equals_the_python_call(kit):
         ("fit results.csv --model ello -o m.kit", 1, "did you mean 'elo'"),
         ("fit results.csv -o results.csv", 1, "is also an input"),
         ("backtest results.csv --from 2016-01-01 -o results.csv", 1, "is also an input"),
+        ("results result*.csv --set-aside results.csv", 1, "is also an input"),
+        ("blend m.csv --metric rmse -o out --save-recipe ./out", 1, "is named for two outputs"),
+        ("compete footbal .", 2, "did you mean 'football'"),
+        ("compete football . --stage 1", 2, "--stage is an option of march-mania"),
         ("ratings results.csv", 1, "not a whole model file"),
         ("validate fixtures.csv --sample results.csv --id-column date", 1, "not repeated"),
         ("blend m.csv --metric rmse --shift home=1 -o out.csv", 2, "such as home:draw=0.001"),
@@ -106,6 +110,17 @@ def test_blend_prints_its_weights_and_equals_the_python_call(kit):
 )
 def test_a_failure_is_one_message_and_a_status(kit, line, status, message):
     assert message in kit(line, status)
+
+
+def test_every_path_argument_is_marked_as_read_or_written():
+    """Only then is an output that would replace an input refused before the work."""
+    unmarked = {
+        (command.prog, action.dest)
+        for command in commands(build_parser())
+        for action in command._actions
+        if action.metavar in ("CSV", "PNG", "JSON", "TABLE", "MODEL", "RESULTS", "FIXTURES") and action.type is None
+    }
+    assert {entry for entry in unmarked if not entry[0].startswith("kit kaggle")} == {("kit update", "model")}
 
 
 def commands(parser):

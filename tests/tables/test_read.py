@@ -119,6 +119,10 @@ def test_parquet_counts_by_its_cells(tmp_path, monkeypatch):
         read_table(tmp_path / "small.parquet")
 
 
+def test_a_typeset_minus_is_a_minus(write):
+    assert read_numbers(read_table(write("id;y\n1;\N{MINUS SIGN}26,9\n")), 1).tolist() == [-26.9]
+
+
 def test_numeric_columns_may_have_empty_cells_and_rows(write):
     table = read_table(write("id,p\n1,0.5\n,\n2,\n"), numeric=["p"])
     assert (table.rows.tolist(), table.columns[1].to_pylist()) == ([2, 4], [0.5, None])
@@ -156,6 +160,6 @@ def test_a_named_index_is_a_column_and_mixed_types_are_text():
 )
 def test_what_is_written_reads_back_exactly(tmp_path_factory, rows, suffix):
     path = tmp_path_factory.mktemp("round-trip") / f"table{suffix}"
-    write_table(pd.DataFrame(rows, columns=["id", "value"]), path)
+    write_table(pd.DataFrame(rows, columns=["id", "value"]), path, exact=True)
     table = read_table(path, expected=["id", "value"])
     assert list(zip(table.verbatim(0).to_pylist(), read_numbers(table, 1), strict=True)) == rows

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kit import KitError
-from kit.tables import atomic_write, refuse_overwrite, write_table
+from kit.tables import atomic_write, read_table, refuse_overwrite, write_table
 
 
 def test_plain_csv_has_no_needless_quotes_or_midnights(tmp_path):
@@ -54,3 +54,12 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(write):
     writer = "with kit.tables.atomic_write(sys.argv[1]) as f: f.write(b'half'); f.flush(); os.kill(os.getpid(), 9)"
     assert subprocess.run([sys.executable, "-c", f"import os, sys, kit.tables\n{writer}", path]).returncode == -9
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_text_stays_text_in_a_spreadsheet_and_reads_back_as_it_was(tmp_path, dtype):
+    formulas, harmless = ["=1+1", "@SUM(A1)", "+1+1", "-2+cmd|x!A0"], ["-1.5", "-1e-05", "-x7_Q", "'s-Hertogenbosch"]
+    write_table(pd.DataFrame({"=team": pd.Series(formulas + harmless, dtype=dtype), "n": 1}), tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv", header=None)[0].tolist()
+    assert written == [f"'{text}" for text in ["=team", *formulas]] + harmless
+    assert read_table(tmp_path / "out.csv").distinct(0)[0] == formulas + harmless

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kit._messages import KitError, count, warn
 from kit.competitions._competition import Competition, new_folder, write_tables
-from kit.models._split import Date
+from kit.models import Date
 from kit.results import ResultsSource, simulate_league
 
 from . import _training

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError
-from kit.models import Kalman
-from kit.models._split import Date
+from kit.models import Date, Kalman
 from kit.results import ResultsSource, Teams, read_results
 from kit.tables import parse_date
 

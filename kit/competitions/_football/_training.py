@@ -11,7 +11,7 @@ import optax
 import pandas as pd
 
 from kit._runtime import Runtime
-from kit.models._fitting import Losses, Training, follow
+from kit.models import Losses, Training, follow
 from kit.submissions import losses
 
 from . import _network

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kit.models import Kalman
-from kit.models._ratings import POINTS_PER_LOGIT
+from kit.models import POINTS_PER_LOGIT, Kalman
 
 from ._files import Files
 

@@ -27,6 +27,7 @@ from ._scorelines import scoreline_table
 
 # The constants are few, so the latest matches settle them, and the time to fit stops growing there.
 _MOST_MATCHES = 30_000
+_FEW_MATCHES = 7168
 _WARM_UP = 0.15  # the share of such a window that only brings the ratings up to date
 _HALF_LIFE_DAYS = 15 * 365  # sports change
 _MOST_MOVES = 0.05  # of a team's matches; with more, the leagues are competitions and not divisions
@@ -87,19 +88,19 @@ class Kalman(Model):
             "covariate_unit": np.sqrt((window.pairings.covariates[split.train] ** 2).sum(0) / max(split.train.stop, 1)),
         }
         fixed = {name: np.asarray(value, float) for name, value in fixed.items()}
-        # Every refit of a backtest gets the same shapes, and so the same compiled code.
-        size = padded_size(max(len(window), min(len(matches), _MOST_MATCHES + _MOST_MATCHES // 20)))
-        played = _reader(fixed, window).played(size)
+        played = _reader(fixed, window).played(_fitting_size(len(window), len(matches)))
         shape = form, matches.league_slots, played.setting.covariates.shape[1]
         same_form = start is not None and _form(start, matches) == form
-        free = standard_scores(start if same_form else None, priors(*shape))
+        free, path = standard_scores(start if same_form else None, priors(*shape)), pd.DataFrame()
 
-        with precise_cpu():
-            played, weights = jax.device_put((played, _weights(window, split, size)))
-            evaluate = partial(_evaluate, played=played, weights=weights, shape=shape)
-            plain, days = np.asarray(weights), pad(window.pairings.day, size)
-            scale = step_sizes(lambda signs: evaluate(free, weights=plain * signs)[1], free, plain[0], days)
-            free, path = minimise(evaluate, free, scale, self.training, progress)
+        if split.valid.stop:  # with no match to learn from, the priors stand, and nothing is compiled
+            size = len(played.outcome)
+            with precise_cpu():
+                played, weights = jax.device_put((played, _weights(window, split, size)))
+                evaluate = partial(_evaluate, played=played, weights=weights, shape=shape)
+                plain, days = np.asarray(weights), pad(window.pairings.day, size)
+                scale = step_sizes(lambda signs: evaluate(free, weights=plain * signs)[1], free, plain[0], days)
+                free, path = minimise(evaluate, free, scale, self.training, progress)
         learned = constants(free, priors(*shape), np)
         return Learned(fixed | {name: np.asarray(values) for name, values in learned.items()}, path)
 
@@ -157,6 +158,12 @@ def _window(matches: Matches, split: Split) -> tuple[Matches, Split]:
     train_end, valid_end = split.train.stop - first, split.valid.stop - first
     warm = matches.before(matches.pairings.day[first + int(_WARM_UP * train_end)]) - first if first else 0
     return matches.part(slice(first, end)), Split(slice(warm, train_end), slice(train_end, valid_end), slice(0, 0))
+
+
+def _fitting_size(window: int, matches: int) -> int:
+    """The refits of a backtest share one size, and so their compiled code. A long one has another for its first."""
+    size = padded_size(max(window, min(matches, _MOST_MATCHES + _MOST_MATCHES // 20)))
+    return _FEW_MATCHES if window <= _FEW_MATCHES <= size // 4 else size
 
 
 def _has_divisions(matches: Matches, train: slice) -> bool:
