@@ -11,6 +11,7 @@ from ._prior import Prior
 from ._ratings import POINTS_PER_LOGIT
 from ._registry import DEFAULT_MODEL, MODELS, load_model, make_model
 from ._split import Date
+from ._xla import quick_jit
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -31,4 +32,5 @@ __all__ = [
     "follow",
     "load_model",
     "make_model",
+    "quick_jit",
 ]

@@ -16,6 +16,7 @@ from ._matches import DRAW, OUTCOMES, Matches, Pairings
 from ._model import Columns, Model
 from ._ratings import points
 from ._split import Split
+from ._xla import quick_jit
 
 RULES = {"zero-sum": elo.ZERO_SUM, "notebook": elo.NOTEBOOK}
 
@@ -110,10 +111,10 @@ class Elo(Model):
             return np.asarray(_ratings(padded, data.schedule, data.games, RULES[self.rule]))
 
 
-_ratings = jax.jit(elo.ratings, static_argnums=3)
+_ratings = quick_jit(elo.ratings, static_argnums=3)
 
 
-@partial(jax.jit, static_argnums=4)
+@partial(quick_jit, static_argnums=4)
 def _chances(params: elo.Params, home: jax.Array, away: jax.Array, at_home: jax.Array, rule: elo.Rule) -> elo.Chances:
     return rule.chances(params, home, away, at_home)
 
@@ -163,7 +164,7 @@ def _negative_log_prior(free: Any, initial_spread: float) -> jax.Array:
     return jnp.sum(jnp.stack([jnp.sum(score**2) for score in scores])) / 2
 
 
-@partial(jax.jit, static_argnames=("rule", "draws"))
+@partial(quick_jit, static_argnames=("rule", "draws"))
 def _evaluate(
     free: Params, data: _Data, masks: Any, spread: float, rule: elo.Rule, draws: bool
 ) -> tuple[Losses, Params]:

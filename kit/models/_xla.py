@@ -1,4 +1,4 @@
-"""What the engine's loops need to know of XLA's versions. Nothing here changes a result, only its speed."""
+"""What the models need to know of XLA's versions. Nothing here changes a result, only its speed."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +13,20 @@ from jaxlib import version
 _SLICE_WRITES_ARE_QUADRATIC = version.__version__ == "0.11.1"
 # How XLA marks the loops that it finds small enough to compile whole.
 _ONE_KERNEL = {"xla_cpu_small_call": "true", "inlineable": "false"}
+# Before 0.11, XLA's older code generator compiles the models in two thirds of the time, and they run as fast.
+_QUICK_COMPILE = {"xla_cpu_use_fusion_emitters": False} if version.__version_info__ < (0, 11) else None
+
+
+def quick_jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """`jax.jit`, for a function that takes longer to compile than to run."""
+    quick, plain = jax.jit(function, compiler_options=_QUICK_COMPILE, **options), jax.jit(function, **options)
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        # Only an outermost function takes compiler options, and optax's line searches call this one from theirs.
+        is_inner = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((arguments, named)))
+        return (plain if is_inner else quick)(*arguments, **named)
+
+    return call
 
 
 def write_pair(tape: jax.Array, pair: jax.Array, slot: jax.Array) -> jax.Array:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote, some, warn
-from kit.results import Teams, read_flags, read_teams, read_text
+from kit.results import Teams, distinct_teams, read_flags, read_text
 from kit.tables import MISSING, Source, Table, name_key, read_dates, read_numbers, read_table
 
 from ._geometry import CENTRE_SPOT, LENGTH, WIDTH
@@ -66,9 +66,7 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     events = pd.DataFrame(_read_sides(table, at) | _read_place(table, at))
     events["time"] = _read_seconds(table, at["time"])
     spellings, codes = table.distinct(at["type"])
-    events["type"] = np.array([_TYPES.get(name_key(kind).rstrip("."), kind.casefold()) for kind in spellings], object)[
-        codes
-    ]
+    events["type"] = _spread([_TYPES.get(name_key(kind).rstrip("."), kind.casefold()) for kind in spellings], codes)
     events["match_id"], events["period"] = _read_matches_and_periods(table, at, events)
     events["time"] = _into_the_period(table, at["time"], events)
     events["date"] = read_dates(table, at["date"], date_format) if "date" in at else pd.NaT
@@ -91,13 +89,18 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     return events
 
 
-def _read_sides(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
+def _read_sides(table: Table, at: dict[str, int]) -> dict[str, pd.Series]:
     """Team names, each in the first of its spellings."""
-    sides = {role: read_teams(table, at[role]) for role in ("home_team", "away_team", "team") if role in at}
-    table.refuse(at["team"], sides["team"] == "", "a team")
-    teams = Teams(name for names in sides.values() for name in pd.unique(names))
-    spelt = {role: np.array(teams.names, object)[teams.index(names)] for role, names in sides.items()}
-    return dict.fromkeys(("home_team", "away_team"), np.full(len(table), "", object)) | spelt
+    sides = {role: distinct_teams(table, at[role]) for role in ("home_team", "away_team", "team") if role in at}
+    teams = Teams(name for names, _ in sides.values() for name in names)
+    spelt = {role: _spread(teams.names, teams.index(names)[codes]) for role, (names, codes) in sides.items()}
+    table.refuse(at["team"], (spelt["team"] == "").to_numpy(), "a team")
+    return dict.fromkeys(("home_team", "away_team"), _spread([""], np.zeros(len(table), int))) | spelt
+
+
+def _spread(values: list[str], codes: np.ndarray) -> pd.Series:
+    """Each row's value, without a detour through a Python string for each row where pandas has none."""
+    return pd.Series(pd.Series(values).array.take(codes))
 
 
 def _read_place(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
@@ -131,11 +134,12 @@ def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataF
     period = pd.Series(read_numbers(table, at["period"])) if "period" in at else None
     if period is not None:
         table.refuse(at["period"], ~period.isin(range(1, 6)).to_numpy(), "a period from 1 to 5")
+    if period is not None and "match_id" in at:
+        return _read_match_ids(table, at["match_id"]), period.astype(int)
     # StatsBomb has stray events with a time of zero, which the median passes over.
     falls = events["time"].rolling(5, min_periods=1, center=True).median().diff() < -_NEW_PERIOD
     if "match_id" in at:
-        match = pd.Series(read_teams(table, at["match_id"]))
-        table.refuse(at["match_id"], match.isin(MISSING).to_numpy(), "the match's id")
+        match = _read_match_ids(table, at["match_id"])
     elif "date" in at and "home_team" in at:
         match = pd.Series(read_text(table, at["date"])).astype(object) + " " + events["home_team"].astype(object)
     elif period is not None:
@@ -151,6 +155,12 @@ def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataF
         if backward.mean() > 0.05:
             table.refuse(at["time"], backward.to_numpy(), "events in the order of play, or columns match_id and period")
     return match.astype(str), period.astype(int)
+
+
+def _read_match_ids(table: Table, column: int) -> pd.Series:
+    ids, codes = distinct_teams(table, column)
+    table.refuse(column, np.isin(ids, MISSING)[codes], "the match's id")
+    return _spread(ids, codes)
 
 
 def _into_the_period(table: Table, column: int, events: pd.DataFrame) -> pd.Series:

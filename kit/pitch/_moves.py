@@ -20,9 +20,11 @@ def ball_moves(events: Events) -> pd.DataFrame:
     """
     table, matches = events.table, events.matches
     located = table["x"].notna() & table["y"].notna()
-    touches = table[(table["period"] <= 2) & (table["type"].isin(ON_THE_BALL) & located | table["goal"])]
-    match = matches.index.get_indexer(touches["match_id"])
-    side = 2 * match + (touches["team"].to_numpy() != matches["home_team"].to_numpy()[match])
+    is_touch = (table["period"] <= 2) & (table["type"].isin(ON_THE_BALL) & located | table["goal"])
+    touches = table.loc[is_touch, ["match_id", "team", "type", "period", "time", "x", "y", "restart", "goal"]]
+    codes, ids = pd.factorize(touches["match_id"])
+    match = matches.index.get_indexer(ids)[codes]
+    side = 2 * match + np.asarray(touches["team"].array != matches["home_team"].array.take(match))
     period, time, restart, goal = (touches[name].to_numpy() for name in ("period", "time", "restart", "goal"))
     place, shot = touches[["x", "y"]].to_numpy(), (touches["type"] == "shot").to_numpy()
 

@@ -1,6 +1,6 @@
 """Match results and fixtures, from any layout to the kit's."""
 
-from ._cells import read_choice, read_flags, read_teams, read_text
+from ._cells import distinct_teams, read_choice, read_flags, read_text
 from ._fixtures import Fixtures, read_fixtures
 from ._results import Results, ResultsSource, read_results
 from ._simulate import simulate_league
@@ -11,11 +11,11 @@ __all__ = [
     "Results",
     "ResultsSource",
     "Teams",
+    "distinct_teams",
     "read_choice",
     "read_fixtures",
     "read_flags",
     "read_results",
-    "read_teams",
     "read_text",
     "simulate_league",
 ]

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from kit.tables import MISSING, Table, to_numpy
 
+_TWO_LINES = r"\S\s*[\r\n]\s*\S"
 _YES = ("true", "t", "yes", "y", "1", "1.0", "1,0")
 _NO = ("false", "f", "no", "n", "0", "0.0", "0,0")
 
@@ -15,13 +16,21 @@ def read_text(table: Table, column: int) -> np.ndarray:
 
 
 def read_teams(table: Table, column: int) -> np.ndarray:
-    """Names as text. `NA` is a team, and an id is the same team whether it is written 7 or 7.0."""
+    names, codes = distinct_teams(table, column)
+    return np.array(names, object)[codes]
+
+
+def distinct_teams(table: Table, column: int) -> tuple[list[str], np.ndarray]:
+    """Names as text, and each row's place among them. `NA` is a team, and so is one id, written 7 or 7.0."""
     # Two stray quotes would otherwise turn the matches between them into one name.
-    table.refuse(column, to_numpy(pc.match_substring_regex(table.text(column), "[\r\n]")), "a name on one line")
+    if pc.any(pc.match_substring_regex(table.verbatim(column).unique(), _TWO_LINES)).as_py():
+        table.refuse(
+            column, to_numpy(pc.match_substring_regex(table.verbatim(column), _TWO_LINES)), "a name on one line"
+        )
     names, codes = table.distinct(column)
     if all(name.endswith(".0") and name[:-2].isdigit() for name in names if name):
         names = [name[:-2] for name in names]
-    return np.array(names, object)[codes]
+    return names, codes
 
 
 def read_choice(table: Table, column: int, choices: dict[str, int], wanted: str) -> np.ndarray:

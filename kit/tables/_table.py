@@ -109,7 +109,12 @@ class Table:
 
     def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
         """A column's distinct values, tidied, and each row's place among them: slow work runs once a value."""
-        encoded = self.text(column).combine_chunks().dictionary_encode()
+        cells = self.columns[column]
+        if pa.types.is_dictionary(cells.type) or pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
+            cells = self.verbatim(column)
+        as_held = cells.combine_chunks().dictionary_encode(null_encoding="encode")
+        few = replace(self, header=[self.header[column]], columns=[pa.chunked_array([as_held.dictionary])])
+        encoded = few.text(0).combine_chunks().dictionary_encode()
         values = [" ".join(unicodedata.normalize("NFC", text).split()) for text in encoded.dictionary.to_pylist()]
         values = [_DEFUSED.sub("", text) if text.startswith("'") else text for text in values]
         if not self.dialect.encoding.startswith("utf") and (odd := [v for v in values if not v.isascii()]):
@@ -117,7 +122,7 @@ class Table:
                 f"{self.name}: is not Unicode, and was read as {self.dialect.encoding}, which gives "
                 f"{some(odd, most=2)}; if that is misspelt, save the file as UTF-8"
             )
-        return values, to_numpy(encoded.indices)
+        return values, to_numpy(encoded.indices)[to_numpy(as_held.indices)]
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows at these positions."""

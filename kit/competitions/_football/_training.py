@@ -11,7 +11,7 @@ import optax
 import pandas as pd
 
 from kit._runtime import Runtime
-from kit.models import Losses, Training, follow
+from kit.models import Losses, Training, follow, quick_jit
 from kit.submissions import losses
 
 from . import _network
@@ -69,13 +69,13 @@ def predict(weights: Weights, inputs: Inputs) -> np.ndarray:
     return losses.rescale(np.concatenate(chances, dtype=float)[:rows])
 
 
-@jax.jit
+@quick_jit
 def _mean_chances(weights: Weights, inputs: Inputs) -> jax.Array:
     of_rows = jax.vmap(_network.forecast, (None, 0))
     return jnp.exp(jax.vmap(of_rows, (0, None))(weights, inputs)[0]).mean(axis=0)
 
 
-@jax.jit
+@quick_jit
 def _one_pass(state: Any, inputs: Inputs, labels: Labels, batches: jax.Array) -> tuple[Any, jax.Array]:
     """The state is the weights, the optimiser's own, and a running mean of the weights, which is what forecasts."""
 

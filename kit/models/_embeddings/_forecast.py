@@ -10,6 +10,7 @@ from kit.models import elo, engine
 from kit.models._compute import pad, padded_size, precise_cpu
 from kit.models._fitting import Params
 from kit.models._matches import Matches, Pairings
+from kit.models._xla import quick_jit
 
 from . import _template
 from ._grounding import Grounder
@@ -50,7 +51,7 @@ def _step(params: elo.Params, home: jax.Array, away: jax.Array, match: Any) -> t
     return elo.update(params, home * home_keeps, away * away_keeps, game)
 
 
-@jax.jit
+@quick_jit
 def _drift(
     weights: Weights, schedule: engine.Schedule, played: Queries, result: Any, learned: Any, restarts: Any, draws: Any
 ) -> jax.Array:
@@ -64,7 +65,7 @@ def _drift(
     return engine.run(_step, params, initial, schedule, matches)
 
 
-@jax.jit
+@quick_jit
 def _forecast(
     weights: Weights, queries: Queries, learned: Any, drift: Any, history: History | None, draws: Any
 ) -> Forecast:

@@ -18,6 +18,7 @@ from kit.models._fitting import Learned, Losses, Params, Training, minimise
 from kit.models._matches import DRAW, HOME, Matches
 from kit.models._split import Split
 from kit.models._step_sizes import step_sizes
+from kit.models._xla import quick_jit
 
 from . import _predicates, _priors, _template
 from ._grounding import Grounder, scores, window_start
@@ -113,7 +114,7 @@ class Learner:
         return Learned({name: np.asarray(values) for name, values in _priors.weights(best, priors).items()}, path)
 
 
-@partial(jax.jit, static_argnames="loss")
+@partial(quick_jit, static_argnames="loss")
 def _evaluate(
     free: Params, loss: _Loss, priors: Any, examples: _Examples, given: Any, importance: jax.Array
 ) -> tuple[Losses, Params]:

@@ -18,6 +18,7 @@ from kit.models._model import Columns, Model
 from kit.models._ratings import POINTS_PER_LOGIT, by_side, points
 from kit.models._split import Split
 from kit.models._step_sizes import step_sizes
+from kit.models._xla import quick_jit
 
 from . import _forecast
 from ._constants import constants, priors, standard_scores
@@ -194,15 +195,15 @@ def _ratings(params: Params, form: Form, means: Any, variances: Any, tempos: np.
     return columns
 
 
-_forecast_pairings = jax.jit(_forecast.forecast, static_argnums=3)
+_forecast_pairings = quick_jit(_forecast.forecast, static_argnums=3)
 
 
-@partial(jax.jit, static_argnums=2)
+@partial(quick_jit, static_argnums=2)
 def _tapes(params: Params, played: Played, form: Form) -> _forecast.Tapes:
     return _forecast.run(params, played, form)[0]
 
 
-@partial(jax.jit, static_argnums=3)
+@partial(quick_jit, static_argnums=3)
 def _evaluate(free: Params, played: Played, weights: jax.Array, shape: tuple[Form, int, int]) -> tuple[Losses, Params]:
     def objective(free: Params) -> tuple[jax.Array, Losses]:
         _, said = _forecast.run(constants(free, priors(*shape), jnp), played, shape[0])
