@@ -53,8 +53,9 @@ def protect_inputs(args: argparse.Namespace, found: Iterable[object] = ()) -> No
     outputs = [value for value in values if isinstance(value, Output)]
     places = [Path(output).expanduser().resolve() for output in outputs]
     for output, place in zip(outputs, places, strict=True):
-        from kit.tables import refuse_overwrite
+        from kit.tables import refuse_overwrite, refuse_unwritable
 
+        refuse_unwritable(output)
         if places.count(place) > 1:
             raise KitError(f"{output}: is named for two outputs, one of which would be lost")
         refuse_overwrite(output, [*found, *(value for value in values if isinstance(value, Input))])

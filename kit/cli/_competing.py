@@ -1,7 +1,7 @@
 """Commands for whole competitions."""
 
 import argparse
-from pathlib import Path
+import re
 from typing import Any
 
 import kit
@@ -23,6 +23,12 @@ def compete(args: argparse.Namespace) -> None:
     for owner, options in _OWN_OPTIONS.items():
         if owner != name and (foreign := given(args, *options)):
             args.usage_error(f"--{next(iter(foreign)).replace('_', '-')} is an option of {owner}, not of {name}")
+    if args.test_from and not args.convert:
+        args.usage_error("--test-from goes with --convert")
+    if args.simulate and args.convert:
+        args.usage_error("found both --simulate and --convert, expected one of them")
+    if given(args, "gender", "season") and not (args.rounds or args.plot):
+        args.usage_error("--gender and --season go with --rounds or --plot")
 
     if args.simulate:
         print(f"wrote made-up files to {known[name].simulate(args.folder)}")
@@ -35,10 +41,12 @@ def compete(args: argparse.Namespace) -> None:
             return
         args.output = Output("submission.csv")
     if args.output and name == "football":
-        args.validation = args.validation or _beside(args.output, "validation")
+        args.validation = args.validation or _validation_beside(args.output)
 
     competition: Any = known[name](args.folder, **given(args, "sample", "seeds", "stage"))
-    protect_inputs(args, competition.files)
+    protect_inputs(args)
+    for path in filter(None, (args.output, args.validation, args.rounds)):
+        competition.refuse_overwrite(path)
     if args.output:
         print(competition, flush=True)
         print(competition.write_submission(args.output))
@@ -88,11 +96,11 @@ def add_commands(commands: Commands) -> None:
 
 
 def _seasons(text: str) -> tuple[int, int]:
-    first, _, last = text.partition("-")
-    if not (first.isdecimal() and (last or first).isdecimal()):
-        raise argparse.ArgumentTypeError(f"found {text!r}, expected seasons such as 2015-2024")
-    return int(first), int(last or first)
+    found = re.fullmatch(r"(\d{4})(?:-(\d{4}))?", text)
+    if not found or (found[2] or found[1]) < found[1]:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected a season such as 2024, or 2015-2024")
+    return int(found[1]), int(found[2] or found[1])
 
 
-def _beside(path: str, ending: str) -> Output:
-    return Output(Path(path).with_name(f"{Path(path).name.split('.')[0]}-{ending}.csv"))
+def _validation_beside(output: str) -> Output:
+    return Output(re.sub(r"(?i)(\.csv)?(\.(gz|bz2|xz|zip|parquet))?$", "", output, count=1) + "-validation.csv")

@@ -11,7 +11,7 @@ import pandas as pd
 from kit._display import Displayed, Section
 from kit._messages import KitError, count
 from kit.submissions import Report, Template, write_submission
-from kit.tables import refuse_overwrite, write_table
+from kit.tables import read_table, refuse_overwrite, write_table
 
 from ._folder import Folder
 
@@ -28,7 +28,6 @@ class Competition(Displayed):
     slug: ClassVar[str]  # in its address on Kaggle
     metric: ClassVar[str]
     sample_names: tuple[str, ...] = ("sample_submission",)  # best first
-    file_names: ClassVar[tuple[str, ...]] = ("train*", "test*", "sample*")
 
     def __init__(
         self, folder: str | os.PathLike[str], *, sample: str | os.PathLike[str] | None = None, progress: bool = True
@@ -55,13 +54,15 @@ class Competition(Displayed):
 
     def write_submission(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
         """Forecast, validate against the sample, and only then write."""
-        refuse_overwrite(path, self.files)
+        self.refuse_overwrite(path)
         return write_submission(self.forecast(), path, sample=self.sample, metric=self.metric)
 
-    @property
-    def files(self) -> list[Path]:
-        """The competition's own, which no output may replace. An earlier output may lie among them."""
-        return self.folder.files_like(*self.file_names) + ([Path(self._sample_path)] if self._sample_path else [])
+    def refuse_overwrite(self, path: str | os.PathLike[str]) -> None:
+        """Of the folder's tables, an output may replace only an earlier submission."""
+        refuse_overwrite(path, [self._sample_path, *self.folder.files_like("*sample*")])
+        if Path(path).expanduser().resolve() in map(Path.resolve, self.folder.tables):
+            is_submission = read_table(path).header == self.sample.header
+            refuse_overwrite(path, [] if is_submission else [path])
 
     def _sections(self) -> list[Section]:
         return [self.describe()]

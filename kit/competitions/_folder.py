@@ -11,11 +11,16 @@ from kit.tables import TABLE_SUFFIXES, name_key
 
 
 class Folder:
-    """Finds tables by name at any depth, in any letter case, packed or not."""
+    """Finds tables by name at any depth, in any letter case, each packed or not."""
 
     def __init__(self, path: str | os.PathLike[str], slug: str) -> None:
         self.path, self.slug = Path(path).expanduser(), slug
         self.tables = [file for file in files_under(self.path) if file.suffix.lower() in TABLE_SUFFIXES]
+        self._near = self.path.resolve()
+
+    def prefer_beside(self, file: Path) -> None:
+        """Some years ship a subfolder for each stage, and the sample says which one is meant."""
+        self._near = file.parent.resolve()
 
     def files_like(self, *names: str) -> list[Path]:
         """The tables of these names, which have no suffix and may hold `*`."""
@@ -23,10 +28,10 @@ class Folder:
         return [file for file, stem in stems.items() if any(fnmatchcase(stem, name_key(name)) for name in names)]
 
     def find(self, *names: str) -> Path | None:
-        """The table of the first name that is present, and the least deep of that name."""
+        """The table of the first name that is present, and the nearest of that name."""
         for name in names:
             alike = self.files_like(name)
-            top = [file for file in alike if len(file.parts) == min(len(other.parts) for other in alike)]
+            top = [file for file in alike if self._distance(file) == min(map(self._distance, alike))]
             found = [file for file in top if file.with_suffix("") not in top]  # train.csv, not train.csv.zip
             if len(found) > 1:
                 listing = some([str(file.relative_to(self.path)) for file in found])
@@ -42,6 +47,12 @@ class Folder:
 
     def lacks(self, what: str) -> KitError:
         """The error for something that a fresh download would bring."""
+        download = self.tables[0] if len(self.tables) == 1 else self.path
+        if download.suffix.lower() == ".zip" and download.is_file():
+            return KitError(f"{download}: is still packed, so {what} was not found; unzip it, and give the folder")
         state = "has no" if self.path.is_dir() else "is not a folder, so has no"
         command = f"kaggle competitions download {self.slug} --unzip -p {shlex.quote(str(self.path))}"
         return KitError(f"{self.path}: {state} {what}; download the competition's files with `{command}`")
+
+    def _distance(self, file: Path) -> tuple[bool, int]:
+        return not file.parent.resolve().is_relative_to(self._near), len(file.parts)

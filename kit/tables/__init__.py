@@ -11,7 +11,7 @@ from ._json import read_json, write_json
 from ._numbers import MISSING, parse_numbers, read_numbers
 from ._read import TABLE_SUFFIXES, Source, is_path, read_table
 from ._table import Dialect, Table, name_key
-from ._write import write_table
+from ._write import refuse_unwritable, write_table
 
 __all__ = [
     "MISSING",
@@ -33,6 +33,7 @@ __all__ = [
     "read_numbers",
     "read_table",
     "refuse_overwrite",
+    "refuse_unwritable",
     "to_numpy",
     "write_json",
     "write_table",

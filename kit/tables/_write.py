@@ -40,8 +40,7 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str], *,
     """
     table = read_table(source)
     suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".7z"):
-        raise KitError(f"{path}: cannot write {suffix}; expected .csv, .parquet, .gz, .bz2, .xz or .zip")
+    refuse_unwritable(path)
     if not exact and suffix != ".parquet":
         header = _defused(pa.chunked_array([table.header], pa.string())).to_pylist()
         table = replace(table, header=header, columns=list(map(_defused, table.columns)))
@@ -58,6 +57,14 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str], *,
                 packed.write(b"".join(_as_csv(table)))
         else:
             stream.writelines(_as_csv(table))
+
+
+def refuse_unwritable(path: str | os.PathLike[str]) -> None:
+    """What can be told from the path alone, and so before any work."""
+    if Path(path).expanduser().is_dir():
+        raise KitError(f"{path}: is a folder; expected the name of a file to write")
+    if (suffix := Path(path).suffix.lower()) in (".xlsx", ".xls", ".7z"):
+        raise KitError(f"{path}: cannot write {suffix}; expected .csv, .parquet, .gz, .bz2, .xz or .zip")
 
 
 def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:

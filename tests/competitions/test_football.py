@@ -180,6 +180,20 @@ def test_a_missing_file_is_named_with_the_command_that_downloads_it(folder, name
         Football(folder).forecast()
 
 
-def test_no_output_replaces_a_file_of_the_competition(folder, capsys):
-    assert main(["compete", "football", str(folder), "--validation", str(folder / "train.csv")]) == 1
+@pytest.mark.parametrize("name", ["train", "truth", "sample_submission"])
+def test_no_output_replaces_a_file_of_the_competition(folder, capsys, name):
+    assert main(["compete", "football", str(folder), "--validation", str(folder / f"{name}.csv")]) == 1
     assert "is also an input" in capsys.readouterr().err
+
+
+def test_an_earlier_submission_is_replaced_and_each_has_its_own_validation_file(folder):
+    shutil.copy(folder / "sample_submission.csv", folder / "test_preds.v1.csv")
+    assert main(["compete", "football", str(folder), "--seeds", "2", "-o", str(folder / "test_preds.v1.csv")]) == 0
+    assert (folder / "test_preds.v1-validation.csv").exists()
+
+
+def test_a_download_that_is_still_zipped_is_called_so(folder, tmp_path):
+    packed = shutil.make_archive(tmp_path / "download" / "files", "zip", folder)
+    for given in (packed, tmp_path / "download"):
+        with pytest.raises(kit.KitError, match=r"files\.zip: is still packed"):
+            Football(given)

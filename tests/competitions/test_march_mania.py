@@ -148,6 +148,20 @@ def test_an_unfinished_season_and_an_idle_team_are_pointed_out(folder):
         assert MarchMania(folder).forecast()["Pred"].between(0, 1).all()
 
 
+def test_a_backtest_drops_no_game_of_an_unknown_team(folder):
+    edit(folder / "MNCAATourneyCompactResults.csv", lambda table: table.assign(WTeamID=[*table["WTeamID"][:-1], 1999]))
+    with pytest.raises(kit.KitError, match="no game of the team 1999"):
+        MarchMania(folder).backtest(2024)
+
+
+def test_the_files_beside_the_sample_are_the_ones_that_count(folder):
+    shutil.copytree(folder, folder / "Stage2")
+    for stale in (folder / "SampleSubmissionStage2.csv", folder / "Stage2/SampleSubmissionStage1.csv"):
+        stale.unlink()
+    edit(folder / "MNCAATourneySeeds.csv", lambda table: table[table["Season"] < 2025])
+    assert "\nmen, 2025: 17 seeds" in MarchMania(folder).describe()
+
+
 def test_a_wrong_folder_names_the_file_and_the_download(tmp_path, capsys):
     assert main(["compete", "march-mania", str(tmp_path / "nothing here")]) == 1
     assert f"--unzip -p '{tmp_path / 'nothing here'}'`" in capsys.readouterr().err

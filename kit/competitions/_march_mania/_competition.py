@@ -34,7 +34,6 @@ class MarchMania(Competition):
     name = "march-mania"
     slug = f"march-machine-learning-mania-{(date.today() - _LAUNCH).year}"
     metric = "brier"
-    file_names = ("*Results", "*Seeds", "*Slots", "*Teams", "*Seasons", "*SampleSubmission*")
 
     def __init__(
         self,
@@ -49,6 +48,8 @@ class MarchMania(Competition):
             raise KitError(f"found the stage {quote(stage)}, expected 1 or 2")
         latest = ("*SampleSubmissionStage2", "*SampleSubmissionStage1", "*SampleSubmission*")
         self.sample_names = latest if stage is None else (f"*SampleSubmissionStage{stage}",)
+        if (found := Path(sample) if sample else self.folder.find(*self.sample_names)) is not None:
+            self.folder.prefer_beside(found)
         self._files = {gender: Files(self.folder, gender) for gender in GENDERS}
         self._forecasters: dict[tuple[str, int, int], Forecaster] = {}
         if not any(files.present for files in self._files.values()):
@@ -92,19 +93,20 @@ class MarchMania(Competition):
             if not files.present or (played := files.tournament_games(first, last)).empty:
                 continue
             seasons = played["season"].unique()[-_BACKTEST_SEASONS if first is None else 0 :]
-            forecaster = self._forecaster(gender, seasons[0], seasons[-1])
             for season in seasons:
                 games = played[played["season"] == season]
                 low, high = np.sort(games[["home_team", "away_team"]].to_numpy()).T
+                files.require_teams(season, np.union1d(low, high))
                 columns = {
                     "ID": [f"{season}_{one}_{other}" for one, other in zip(low, high, strict=True)],
-                    "Pred": forecaster.chances(season, low, high),
+                    "Pred": self._forecaster(gender, seasons[0], seasons[-1]).chances(season, low, high),
                     "won": 1 * ((games["home_score"] > games["away_score"]) == (games["home_team"] == low)),
                 }
                 parts.append(pd.DataFrame({"gender": gender, "season": season, **columns}))
         if not parts:
             span = f" from {first or 'the first season'} to {last or 'the last'}" if first or last else ""
-            raise self.folder.lacks(f"NCAATourneyCompactResults.csv with a tournament{span} whose season it holds")
+            name = self._bracket_of(None, None)[0].file_name("NCAATourneyCompactResults")
+            raise self.folder.lacks(f"{name} with a tournament{span} whose season it holds")
         return PastTournaments(pd.concat(parts, ignore_index=True))
 
     def rounds(self, gender: str | None = None, season: int | None = None) -> pd.DataFrame:
@@ -115,7 +117,7 @@ class MarchMania(Competition):
         files, season = self._bracket_of(gender, season)
         seeds = files.seeds[files.seeds["season"] == season]
         if seeds.empty:
-            raise self.folder.lacks(f"{files.gender}'s seeds for {season} in NCAATourneySeeds.csv")
+            raise self.folder.lacks(f"{files.gender}'s seeds for {season} in {files.file_name('NCAATourneySeeds')}")
         slots, teams = files.slots(season), seeds["team"].to_numpy()
         files.require_teams(season, teams)
         first, second = np.meshgrid(teams, teams, indexing="ij")

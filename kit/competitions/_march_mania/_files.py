@@ -30,9 +30,8 @@ class Files:
     folder: Folder
     gender: str
 
-    @property
-    def games_name(self) -> str:
-        return f"{_PREFIXES[self.gender][0]}{GAMES}.csv"
+    def file_name(self, name: str = GAMES) -> str:
+        return f"{_PREFIXES[self.gender][0]}{name}.csv"
 
     @property
     def present(self) -> bool:
@@ -43,7 +42,7 @@ class Files:
         """Results in the kit's layout, with `season`, `day`, and whether each is of the `tournament`."""
         regular, tournament = self._find(GAMES), self._find("NCAATourneyCompactResults", "TourneyCompactResults")
         if regular is None:
-            raise self.folder.lacks(self.games_name)
+            raise self.folder.lacks(self.file_name())
         tables = [_read(path, *_GAME_COLUMNS) for path in (regular, tournament) if path is not None]
         parts = [
             _read_games(table).assign(tournament=at > 0) for at, table in enumerate(tables) if len(table) or not at
@@ -67,14 +66,14 @@ class Files:
     def require_teams(self, season: int, teams: np.ndarray, need: str = "") -> None:
         """Stop unless the folder can say how good these teams are in this season."""
         if not self.present:
-            raise self.folder.lacks(self.games_name + need)
+            raise self.folder.lacks(self.file_name() + need)
         played, early = self.season(season), self.games[self.games["early"]]
         if played.empty:
             span = f"{early['season'].min()} to {early['season'].max()}"
-            raise self.folder.lacks(f"{self.gender}'s games of {season}{need} ({self.games_name} runs from {span})")
+            raise self.folder.lacks(f"{self.gender}'s games of {season}{need} ({self.file_name()} runs from {span})")
         sides = ["home_team", "away_team"]
         if len(unknown := np.setdiff1d(teams, early.loc[early["season"] <= season, sides])):
-            raise self.folder.lacks(f"game of the team {some(unknown)} up to {season} in {self.games_name}")
+            raise self.folder.lacks(f"game of the team {some(unknown)} up to {season} in {self.file_name()}")
         if len(idle := np.setdiff1d(teams, played[sides])):
             warn(
                 f"{self.gender}, {season}: no game of {some(self.names(idle))}, whose strength is from earlier seasons"
@@ -104,7 +103,7 @@ class Files:
         """For each game of the bracket, the two seeds or earlier games that fill it."""
         path = self._find("NCAATourneySlots", "TourneySlots")
         if path is None:
-            raise self.folder.lacks(f"{_PREFIXES[self.gender][0]}NCAATourneySlots.csv")
+            raise self.folder.lacks(self.file_name("NCAATourneySlots"))
         table = _read(path, "Season", "Slot", "StrongSeed", "WeakSeed")
         if table.find("Season") is not None:  # the women's bracket was the same each year until 2022
             table = table.take(np.flatnonzero(_seasons(table) == season))
