@@ -97,8 +97,8 @@ def test_the_calibration_is_a_logistic_regression(march, monkeypatch):
     forecaster = march._forecaster("women", 2025, 2025)
     games = forecaster.tournaments
     gaps = forecaster._gaps(*games[["season", "home_team", "away_team"]].to_numpy().T)
-    plain = LogisticRegression(C=0.25**2, fit_intercept=False, tol=1e-9).fit(gaps, games.home_score > games.away_score)
-    np.testing.assert_allclose(forecaster.weights(2025, seeded=True), plain.coef_[0], atol=1e-4)
+    plain = LogisticRegression(fit_intercept=False, tol=1e-9).fit(gaps / 4, games.home_score > games.away_score)
+    np.testing.assert_allclose(forecaster.weights(2025, seeded=True), plain.coef_[0] / 4, atol=1e-4)
 
 
 def test_round_chances_agree_with_listing_every_outcome():
