@@ -1,5 +1,6 @@
 from collections import defaultdict
 
+import jax
 import matplotlib.pyplot as plt
 import numpy as np
 import optax
@@ -141,7 +142,7 @@ def test_matches_beyond_the_history_have_no_say(league):
     assert_allclose(before, after, atol=1e-9)
 
 
-def test_refits_follow_the_history_and_compile_nothing(relational, league, monkeypatch):
+def test_refits_follow_the_history_and_share_compiled_code(league, monkeypatch, caplog):
     monkeypatch.setattr(_walk_forward, "_LEAST_NEW_MATCHES", 1)
     trained, learn = [], Relational.learn
     monkeypatch.setattr(
@@ -149,10 +150,11 @@ def test_refits_follow_the_history_and_compile_nothing(relational, league, monke
         "learn",
         lambda self, m, split, **rest: trained.append(split.train.stop) or learn(self, m, split, **rest),
     )
-    compiled = _learning._evaluate._cache_size()
-    backtest(league, Relational(years=2), start=league["date"][620])
+    with jax.log_compiles():  # of a size that no other test has compiled
+        backtest(league, Relational(size=5, years=2), start=league["date"][620])
     assert set(np.diff(trained)) == {30, 35}  # a tenth of two years' matches, in whole rounds
-    assert _learning._evaluate._cache_size() == compiled
+    compiled = [line for line in caplog.messages if line.startswith("Compiling jit(_evaluate)")]
+    assert len(compiled) == 2  # the pair rules, and the rules over history
 
 
 def test_a_promoted_team_starts_as_earlier_ones_turned_out(league):
