@@ -111,7 +111,7 @@ def test_a_score_that_the_goals_do_not_give_is_reported(wyscout):
     ("file", "content", "message"),
     [
         ("events/7.json.gz", b"{}", r"7.json.gz: cannot be read \(KeyError.*as kloppy reads"),
-        ("events/7.json.gz", gzip.compress(b"{}")[:-4], "cut short"),
+        ("events/7.json.gz", gzip.compress(b"{}", mtime=0)[:-4], "cut short"),
         ("events/7.json.gz", None, "has no events of the matches"),
         ("teams.json", None, "teams.json: cannot be read"),
         ("matches_Here.json", b"<html>", "expected Wyscout's list of matches"),
