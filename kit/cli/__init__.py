@@ -1,9 +1,11 @@
 """The `kit` command. Exit status: 0 done, 1 bad input or a failed check, 2 wrong usage."""
 
 import argparse
+import ctypes
 import gc
 import io
 import os
+import platform
 import sys
 import warnings
 from collections.abc import Sequence
@@ -50,6 +52,7 @@ def run() -> int:
     os.environ.setdefault("MPLBACKEND", "agg")  # plots go to files
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores that Arrow and XLA need
     _keep_compiled_code()
+    _keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a team's name must not crash a terminal that lacks its letters
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make many objects and no garbage, so collecting then and at exit only takes time.
@@ -65,3 +68,11 @@ def _keep_compiled_code() -> None:
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(home, "matchday-kit")))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")  # JAX just compiles
+
+
+def _keep_freed_memory() -> None:
+    """Each step of a fit frees its scratch memory. Handed back to the system, it costs a quarter of the next step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, most_mappings, most_arenas = -1, -4, -8  # as malloc.h numbers them
+        for setting, value in ((trim_threshold, 2**29), (most_mappings, 0), (most_arenas, 1)):
+            ctypes.CDLL(None).mallopt(setting, value)

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from kit._messages import KitError, warn
 from kit._progress import progress_bar
 
 Params = dict[str, np.ndarray]
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small refit
 
 
 class Losses(NamedTuple):
@@ -129,7 +133,9 @@ def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike]
     ceiling = float(first.objective) + 1
     if not watch.should_stop(start, first):
         options = {"ftol": watch.training.tolerance, "gtol": 1e-7, "maxcor": 40}
-        minimize(objective, np.zeros_like(origin), jac=True, method="L-BFGS-B", callback=after_step, options=options)
+        no_steps = np.zeros_like(origin)
+        with _thread_pools().limit(limits=1, user_api="blas"):  # its idle threads spin on the cores that XLA needs
+            minimize(objective, no_steps, jac=True, method="L-BFGS-B", callback=after_step, options=options)
 
 
 def _optax_steps(evaluate: Evaluate, params: Params, optimizer: Any) -> Iterator[tuple[Params, Losses]]:

@@ -16,12 +16,14 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
+from jax import ad_checkpoint, lax
 
 from ._xla import as_one_kernel, write_pair
 
 Rule = Callable[[Any, jax.Array, jax.Array, Any], tuple[jax.Array, jax.Array]]
 Array = np.ndarray | jax.Array
+
+_TAPE = "tape"
 
 
 class Schedule(NamedTuple):
@@ -83,6 +85,11 @@ def run(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches
     return _chain(partial(rule, params), jnp.concatenate([initial, blank]), len(initial), schedule.latest, matches)
 
 
+def keep_only_tapes(compute: Callable[..., Any]) -> Callable[..., Any]:
+    """For the body of a loop. Its gradient works out all else again, which takes less time than storing it."""
+    return jax.checkpoint(compute, prevent_cse=False, policy=jax.checkpoint_policies.save_only_these_names(_TAPE))
+
+
 def _chain(
     step: Callable[..., Any], tape: jax.Array, offset: int, slots: Array, inputs: Any, reverse: bool = False
 ) -> jax.Array:
@@ -105,6 +112,7 @@ def _chain(
 
 def _forward(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches: Any) -> tuple[Any, Any]:
     tape = run(rule, params, initial, schedule, matches)
+    tape = ad_checkpoint.checkpoint_name(tape, _TAPE)  # type: ignore[no-untyped-call]
     return tape, (params, schedule, matches, tape)
 
 

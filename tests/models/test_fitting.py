@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+import scipy.linalg  # noqa: F401 (loads its BLAS)
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from kit.models._fitting import Losses, Training, minimise
 
@@ -11,3 +15,19 @@ def test_a_step_into_overflow_is_shortened_and_not_taken_for_convergence():
 
     learned = minimise(evaluate, {"x": np.zeros(())}, {"x": 50.0}, Training(), progress=False)
     assert learned.params["x"] == pytest.approx(1, abs=1e-4)
+
+
+def test_blas_has_one_thread_during_a_fit_and_its_own_number_after():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if "scipy" in Path(pool["filepath"]).parent.name}
+
+    def evaluate(params):
+        seen.append(threads())
+        return Losses((params["x"] - 1) ** 2, 0.0, np.nan), {"x": 2 * (params["x"] - 1)}
+
+    seen = []
+    if not threads():
+        pytest.skip("SciPy's BLAS here has no thread pool")
+    with threadpool_limits(2, "blas"):
+        minimise(evaluate, {"x": np.zeros(())}, {"x": 0.5}, Training(), progress=False)
+        assert (seen[-1], threads()) == ({1}, {2})

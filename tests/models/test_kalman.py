@@ -1,3 +1,5 @@
+from functools import partial
+
 import jax
 import numpy as np
 import pandas as pd
@@ -150,6 +152,24 @@ def test_a_long_padding_leaves_the_gradient_finite(league):
         played, weights = jax.device_put((played, 1.0 * np.tile(np.arange(1024) < 20, (3, 1))))
         _, gradient = _evaluate(free, played=played, weights=weights, shape=shape)
     assert all(np.isfinite(values).all() for values in gradient.values())
+
+
+def test_the_gradient_over_several_signals_equals_finite_differences(league):
+    random = np.random.default_rng(0)
+    for side in ("home", "away"):
+        league[f"{side}_shots_on_target"] = league[f"{side}_score"] + random.poisson(3, len(league))
+        league[f"{side}_shots"] = league[f"{side}_shots_on_target"] + random.poisson(7, len(league))
+    matches = Matches.encode(league.assign(neutral=False), None)
+    shape = choose_form(matches, slice(None)), matches.league_slots, 2
+    assert len(shape[0].signals) == 3
+    free = standard_scores(None, priors(*shape))
+    played = Reader(matches, shape[0], False, 1.0, np.ones(0)).played(1024)
+    with precise_cpu():
+        evaluate = partial(_evaluate, played=played, weights=1.0 * np.tile(np.arange(1024) < len(league), (3, 1)))
+        for name, slope in evaluate(free, shape=shape)[1].items():
+            step = 1e-5 * random.normal(size=slope.shape)
+            up, down = (evaluate(free | {name: np.array(free[name] + way)}, shape=shape)[0] for way in (step, -step))
+            assert_allclose(np.sum(slope * step), (up.objective - down.objective) / 2, 1e-5, 1e-14, err_msg=name)
 
 
 def test_a_long_history_is_learned_from_its_latest_part(league, monkeypatch):

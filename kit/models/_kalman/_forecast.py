@@ -71,7 +71,7 @@ def _for_each_signal(compute: Any, constants: Constants, *by_signal: Any) -> Any
     if len(by_signal[0]) == 1:
         own, *rest = jax.tree.map(lambda values: values[0], stacked)
         return jax.tree.map(lambda values: values[None], compute(constants | own, *rest))
-    return jax.lax.map(lambda parts: compute(constants | parts[0], *parts[1:]), stacked)
+    return jax.lax.map(engine.keep_only_tapes(lambda parts: compute(constants | parts[0], *parts[1:])), stacked)
 
 
 def _strength_tapes(constants: Constants, played: Played, form: Form) -> jax.Array:
