@@ -16,9 +16,9 @@ PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
 TOPICS = "kalman elo embeddings gradient competitions blends submissions bundle pitch careers timings".split()  # noqa: SIM905
 INTRODUCTION = """# Benchmarks
 
-`KIT_DATA=... scripts/bench/all` writes this page in about an hour, and `scripts/bench/all NAME` one section.
+`KIT_DATA=... scripts/bench/all` writes this page within an hour, and `scripts/bench/all NAME` one section.
 It ran on {cores} {machine} cores with no accelerator, under Python {python}, JAX {jax}, pandas {pandas} and
-pyarrow {pyarrow}. Each baseline ran beside the kit. Times on a virtual machine vary by a fifth or more between runs, so
+pyarrow {pyarrow}. Each baseline ran beside the kit. Times on a virtual machine vary up to twofold between runs, so
 a ratio near its target can fall on either side. "The first time" is without the command line's cache of compiled code.
 """
 
