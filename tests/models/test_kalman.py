@@ -143,14 +143,19 @@ def test_scores_in_two_units_are_read_as_wins(league):
     assert choose_form(Matches.encode(league.assign(neutral=False), None), slice(None)).scoring is Scoring.WINS
 
 
+def objective_of(league):
+    """The function that a fit minimises, on padded matches; the prior's parameters; and the form."""
+    matches = Matches.encode(league.assign(neutral=False), None)
+    form = choose_form(matches, slice(None))
+    shape, played = (form, matches.league_slots, 2), Reader(matches, form, False, 1.0, np.ones(0)).played(1024)
+    weights = 1.0 * np.tile(np.arange(1024) < len(league), (3, 1))
+    return partial(_evaluate, played=played, weights=weights, shape=shape), standard_scores(None, priors(*shape)), form
+
+
 def test_a_long_padding_leaves_the_gradient_finite(league):
-    matches = Matches.encode(league[:20].assign(neutral=False), None)
-    shape = choose_form(matches, slice(None)), matches.league_slots, 2
-    free = standard_scores(None, priors(*shape)) | {"tempo_gain": np.array(4.0)}
-    played = Reader(matches, shape[0], False, 1.0, np.ones(0)).played(1024)
+    evaluate, free, _ = objective_of(league[:20])
     with precise_cpu():
-        played, weights = jax.device_put((played, 1.0 * np.tile(np.arange(1024) < 20, (3, 1))))
-        _, gradient = _evaluate(free, played=played, weights=weights, shape=shape)
+        _, gradient = evaluate(free | {"tempo_gain": np.array(4.0)})
     assert all(np.isfinite(values).all() for values in gradient.values())
 
 
@@ -159,16 +164,12 @@ def test_the_gradient_over_several_signals_equals_finite_differences(league):
     for side in ("home", "away"):
         league[f"{side}_shots_on_target"] = league[f"{side}_score"] + random.poisson(3, len(league))
         league[f"{side}_shots"] = league[f"{side}_shots_on_target"] + random.poisson(7, len(league))
-    matches = Matches.encode(league.assign(neutral=False), None)
-    shape = choose_form(matches, slice(None)), matches.league_slots, 2
-    assert len(shape[0].signals) == 3
-    free = standard_scores(None, priors(*shape))
-    played = Reader(matches, shape[0], False, 1.0, np.ones(0)).played(1024)
+    evaluate, free, form = objective_of(league)
+    assert len(form.signals) == 3
     with precise_cpu():
-        evaluate = partial(_evaluate, played=played, weights=1.0 * np.tile(np.arange(1024) < len(league), (3, 1)))
-        for name, slope in evaluate(free, shape=shape)[1].items():
+        for name, slope in evaluate(free)[1].items():
             step = 1e-5 * random.normal(size=slope.shape)
-            up, down = (evaluate(free | {name: np.array(free[name] + way)}, shape=shape)[0] for way in (step, -step))
+            up, down = (evaluate(free | {name: np.array(free[name] + way)})[0] for way in (step, -step))
             assert_allclose(np.sum(slope * step), (up.objective - down.objective) / 2, 1e-5, 1e-14, err_msg=name)
 
 
