@@ -3,7 +3,8 @@
 Each cell is `cold / warm` in seconds, then peak memory in GB. Cold is a whole new process with nothing cached, and warm
 is the same call again in that process: what the Python function behind the command costs in a notebook. Where cold is
 over 20 s, compiling is a small part of it, and there is no second call. The inputs are simulated, with seeds that chose
-no setting. The small size is a tenth of the usual one. Commands that wait for Kaggle or for a browser are not timed.
+no setting. The small size is a tenth of the usual one. Not timed are the commands that wait for Kaggle or for a
+browser, `kaggle rehearse`, which takes as long as its kernel, and the starters `kaggle new` and `pitch season`.
 """
 
 import json
@@ -11,6 +12,7 @@ import os
 import subprocess
 import tempfile
 import time
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +45,8 @@ JOBS = [
     ("pitch events events.parquet", "1 season"),
     ("pitch fit events.parquet -o pitch.kit", "1 season"),
     ("pitch simulate pitch.kit Team_01 Team_02 --games {games}", "10,000 games"),
+    ("pitch predict pitch.kit pitch-fixtures.csv -o out.csv", "10 fixtures"),
+    ("pitch backtest events.parquet --from {last_day}", "1 season's last day"),
     ("pitch plot pitch.kit Team_01 Team_02 -o out.png", "1 season"),
     ("careers recommend careers.csv --league USHL --age 17", CAREERS),
     ("careers transitions careers.csv --ever", CAREERS),
@@ -75,19 +79,25 @@ def write_results(folder: Path, scale: float) -> str:
     return f"{matches['date'].quantile(0.75):%Y-%m-%d}"
 
 
-def write_events(folder: Path, scale: float) -> None:
-    """A small league's events, played again on later dates until there are as many as in a season of 380 matches."""
+def write_events(folder: Path, scale: float) -> str:
+    """A small league's events, played again on later dates until there are as many as in a season of 380 matches.
+
+    Returns the last of those dates.
+    """
     events = kit.pitch.simulate_season(6, seed=900).table
     rounds = [
         events.assign(match_id=f"{n}-" + events["match_id"].astype(str), date=events["date"] + pd.Timedelta(days=n))
         for n in range(round(scale * 380 / events["match_id"].nunique()))
     ]
     write_table(pd.concat(rounds, ignore_index=True), folder / "events.parquet")
+    pairs = list(permutations(events["team"].unique(), 2))
+    fixtures = pd.DataFrame(np.resize(pairs, (round(10 * scale), 2)), columns=["home_team", "away_team"])
+    write_table(fixtures, folder / "pitch-fixtures.csv")
+    return f"{rounds[-1]['date'].max():%Y-%m-%d}"
 
 
 def write_inputs(folder: Path, scale: float) -> dict[str, object]:
-    start = write_results(folder, scale)
-    write_events(folder, scale)
+    start, last_day = write_results(folder, scale), write_events(folder, scale)
     write_members(folder, round(72_000 * scale), shuffled=False)
     ids = pd.read_csv(folder / "sample.csv", usecols=["id"])
     write_table(ids.assign(target=np.resize(["home", "draw", "away"], len(ids))), folder / "truth.csv")
@@ -95,7 +105,7 @@ def write_inputs(folder: Path, scale: float) -> dict[str, object]:
     kit.competitions.MarchMania.simulate(folder / "march", seasons=seasons, teams=teams, seed=900)
     careers = kit.careers.simulate_careers(round(50_000 * scale), seed=900)
     write_table(careers[: round(250_000 * scale)], folder / "careers.csv")
-    return {"start": start, "games": round(10_000 * scale)}
+    return {"start": start, "last_day": last_day, "games": round(10_000 * scale)}
 
 
 def cell(python: Path, command: str) -> str:
