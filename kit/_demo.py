@@ -48,7 +48,8 @@ def demo(folder: str | os.PathLike[str] = "kit-demo", *, seed: int = 0) -> Path:
     blended = blend(
         files / "manifest.csv",
         metric="log-loss",
-        method="exponential",  # a board of 190 rows supports no more
+        public_rows=len(public),
+        public_split="random",
         shift=[("home", "draw", 0.001)],
         clip={"home": (0.05, 0.95), "draw": (0.1, 0.35), "away": (0.05, 0.9)},
         sample=sample,

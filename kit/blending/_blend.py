@@ -1,4 +1,4 @@
-"""From a manifest to one submission."""
+"""A blend in four steps: align the members, let a method choose a recipe, apply it, and write."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,25 +7,23 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from kit._messages import KitError, did_you_mean, quote
-from kit.submissions import METRICS, Judging, Kind, Metric, Template, find_metric, first_numbers, judge_by
-from kit.tables import Source, Table
+from kit._messages import KitError, did_you_mean, quote, some, warn
+from kit.submissions import METRICS, Metric, Template, find_metric
+from kit.tables import Source, from_numpy
 
-from . import _screening
-from ._identities import identity_pool
-from ._labelled import read_labelled
-from ._members import read_member
-from ._methods import choose_by_method, choose_by_truth, follow_recipe
-from ._panel import Panel, Survey
+from . import _fitting
+from ._align import Aligned, Reader, align_with_truth, public_places
+from ._identities import has_identity
+from ._leaderboard import Board
+from ._methods import METHODS, Choice, Evidence, Method
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
-from ._roster import Members, PerMember, Roster, list_members, per_member
-
-_ROUNDING = 1e-9
+from ._roster import Listing, PerMember, Roster, list_members
+from ._screening import check_scores, far_ahead, screen
 
 
 def blend(
-    members: Members,
+    members: Listing,
     scores: PerMember | None = None,
     *,
     metric: str | None = None,
@@ -35,8 +33,9 @@ def blend(
     weights: PerMember | None = None,
     public_rows: int | None = None,
     public_ids: "Source | None" = None,
+    public_split: str | None = None,
     truth: "Source | None" = None,
-    out_of_fold: "Members | None" = None,
+    out_of_fold: "Listing | None" = None,
     cross_validate: bool = True,
     recipe: Recipe | str | os.PathLike[str] | None = None,
     shift: Iterable[Shift] = (),
@@ -55,9 +54,10 @@ def blend(
         method: by default `leaderboard` where the metric allows it, and else `exponential`. With `truth`, the
             one that cross-validates best.
         sharpness: b in exp(b x (best - score)). Given alone, it selects exponential weights.
-        weights: your own, in place of scores.
+        weights: your own, in place of scores. To make an earlier blend again, give its recipe.
         public_rows: how many rows the public leaderboard scores.
         public_ids: a table of their ids, where they are known.
+        public_split: `random` or `time`, how they were chosen. By default the order of the rows is tested.
         truth: known outcomes, to fit to. They are of the members' own rows, or of `out_of_fold`.
         out_of_fold: each member's forecasts of the truth's rows; a manifest lists them in a column `oof`.
         cross_validate: without it, a given method is fitted several times as fast, and not tested.
@@ -66,7 +66,7 @@ def blend(
         clip: `{column: (low, high)}`; None leaves a side open.
         sample: the competition's sample, which sets the header and the order of the rows.
         kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
-        allow_odd_members: blend a member that seems inverted or on another scale.
+        allow_odd_members: blend a member that seems inverted, swapped or on another scale, or scores far ahead.
 
     >>> import pandas as pd
     >>> first = pd.DataFrame({"id": ["a", "b"], "won": [0.8, 0.4]})
@@ -78,43 +78,69 @@ def blend(
     """
     roster = list_members(members, scores, weights, out_of_fold)
     inputs = [members, sample, truth, public_ids, recipe, *(one.source for one in roster.members + roster.out_of_fold)]
+    _check_options(method, sharpness, truth is not None, recipe is not None)
     if recipe is not None:
-        if any(option is not None for option in (method, sharpness, truth)):
-            raise KitError("a recipe is used as it is, without a method, a sharpness or a truth")
         recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
         metric, kind = metric or recipe.metric, kind or recipe.kind
-    if truth is not None and sharpness is not None:
-        raise KitError("found both a sharpness and a truth, which would fit it; expected one of them")
     if metric is None:
         raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
-    known = find_metric(metric)
-    by_scores = (
-        recipe is None
-        and truth is None
-        and (method in ("leaderboard", "exponential") if method else roster.weights is None or sharpness is not None)
-    )
-    losses = _losses(roster, metric, known, higher_is_better) if by_scores else np.zeros(len(roster.members))
-    panel = _open(roster, int(losses.argmin()), known, kind, sample, id_column, allow_odd_members)
+    known, names = find_metric(metric), [member.name for member in roster.members]
+    if method is None and roster.weights is not None and all(one is None for one in (recipe, truth, sharpness)):
+        method = "weights"
+    by_scores = recipe is None and truth is None and (method is None or METHODS[method].needs_scores)
+    losses = _losses(roster, metric, known, higher_is_better) if by_scores else np.zeros(len(names))
 
+    reader = Reader.open(roster.members, int(losses.argmin()), known, kind, sample, id_column, allow_odd_members)
     labelled, tested = None, dict[str, float]()
     if recipe is not None:
-        choice = follow_recipe(panel, recipe)
+        aligned, choice = _follow(reader, recipe)
     elif truth is not None:
-        labelled = read_labelled(roster, truth, panel.template, panel.judging, allow_odd_members)
-        choice, tested = choose_by_truth(panel, labelled, method, cross_validate or method is None)
+        aligned = reader.align()
+        left_out = screen(aligned.members, losses, allow_odd_members)
+        labelled = align_with_truth(roster.out_of_fold, truth, aligned, allow_odd_members).without(left_out)
+        choice, tested = _fit(labelled, method, cross_validate)
+        choice.remarks.update(left_out)
     else:
-        method = method or _default_method(panel, by_scores, sharpness)
-        choice = choose_by_method(panel, roster, losses, method, sharpness, public_rows, public_ids)
+        method = method or (
+            "leaderboard"
+            if has_identity(reader.judging, reader.template.columns) and sharpness is None
+            else "exponential"
+        )
+        board = _board(reader.template, public_rows, public_ids, public_split)
+        evidence = Evidence(
+            roster.scores, losses, None if by_scores else roster.weights, sharpness, board, allow_odd_members
+        )
+        aligned, choice = _weigh(reader, METHODS[method], evidence)
 
     own = choice.recipe
-    choice.recipe = replace(own, shift=[*own.shift, *shift], clip=own.clip | dict(clip or {}), metric=metric)
-    judging, table = _finish(choice.survey, choice.recipe)
-    choice.recipe = replace(choice.recipe, kind=str(judging.kind))
-    return Blend(tested, choice, judging, roster.scores, table, labelled, inputs)
+    recipe = replace(
+        own,
+        weights={name: own.weights.get(name, 0.0) for name in names},
+        shift=[*own.shift, *shift],
+        clip=own.clip | dict(clip or {}),
+        metric=metric,
+        kind=str(aligned.members.judging.kind),
+    )
+    columns = list(recipe.apply(aligned.members, aligned.mean))
+    for at, labels in enumerate(aligned.vocabularies):
+        columns[at] = pa.chunked_array([labels]).take(from_numpy(columns[at]))
+    choice = replace(choice, recipe=recipe)
+    return Blend(tested, choice, aligned, roster.scores, aligned.template.filled(columns, "blend"), labelled, inputs)
+
+
+def _check_options(method: str | None, sharpness: float | None, has_truth: bool, has_recipe: bool) -> None:
+    if has_recipe and (method is not None or sharpness is not None or has_truth):
+        raise KitError("a recipe is used as it is, without a method, a sharpness or a truth")
+    if has_truth and sharpness is not None:
+        raise KitError("found both a sharpness and a truth, which would fit it; expected one of them")
+    possible = [name for name, one in METHODS.items() if (one.with_truth if has_truth else one.without_truth)]
+    if method not in (None, *possible):
+        others = "with a truth" if has_truth else "without a truth (--truth)"
+        raise KitError(f"found the method {quote(method)}, expected {others} one of {', '.join(possible)}")
 
 
 def _losses(roster: Roster, name: str, metric: Metric | None, higher_is_better: bool | None) -> np.ndarray:
-    """The scores, turned so that lower is better."""
+    """The scores, checked, and turned so that lower is better."""
     if metric is None and higher_is_better is None:
         raise KitError(
             f"the metric {quote(name)} is unknown{did_you_mean(name, METRICS)}, so give its direction: "
@@ -123,48 +149,58 @@ def _losses(roster: Roster, name: str, metric: Metric | None, higher_is_better: 
     if metric is not None and higher_is_better not in (None, metric.higher_is_better):
         better = "higher" if metric.higher_is_better else "lower"
         raise KitError(f"under {metric.name} {better} is better, but the opposite direction was given")
-    losses = roster.require_scores() * (-1 if higher_is_better or (metric and metric.higher_is_better) else 1)
-    _screening.check_scores(losses, [member.name for member in roster.members])
+    scores, names = roster.require_scores(), [member.name for member in roster.members]
+    check_scores(scores, names, metric)
+    losses = -scores if higher_is_better or (metric and metric.higher_is_better) else scores
+    if (ahead := far_ahead(losses)) is not None:
+        warn(f"{names[ahead]}: its score is implausibly far ahead of the rest; check for a typo or a leak")
     return losses
 
 
-def _open(
-    roster: Roster,
-    best: int,
-    metric: Metric | None,
-    kind: str | None,
-    sample: "Source | None",
-    id_column: str | None,
-    allow_odd: bool,
-) -> Panel:
-    """The first member gives the shape and the best one shows the kind, so both are read ahead."""
-    tables = {at: read_member(roster.members[at], id_column or "id") for at in sorted({0, best})}
-    template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
-    evidence = first_numbers(tables[best], template.find_columns(tables[best]))
-    judging = judge_by(metric, kind, evidence, template.numbers if template.is_sample else None)
-    members = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(roster.members)]
-    return Panel(members, template, judging, allow_odd)
+def _board(template: Template, rows: int | None, ids: "Source | None", split: str | None) -> Board:
+    if rows is not None and not 0 < rows <= len(template.ids):
+        raise KitError(f"found {rows:,} public rows, expected between 1 and the {len(template.ids):,} of a submission")
+    if split not in (None, "random", "time"):
+        raise KitError(f"found the public split {quote(split)}, expected random or time")
+    is_grid = all(one.count("_") > 1 for one in template.ids[:20].to_pylist())
+    return Board(rows, split, None if ids is None else public_places(ids, template), template.id_order, is_grid)
 
 
-def _default_method(panel: Panel, by_scores: bool, sharpness: float | None) -> str:
-    if not by_scores:
-        return "weights"
-    has_identity = identity_pool(panel.judging, len(panel.template.columns)) is not None
-    return "leaderboard" if has_identity and sharpness is None else "exponential"
+def _follow(reader: Reader, recipe: Recipe) -> tuple[Aligned, Choice]:
+    names = [member.name for member in reader.listed]
+    if recipe.weights.keys() != set(names):
+        raise KitError(f"found the members {some(names)}, expected the recipe's {some(list(recipe.weights))}")
+    weights = np.array([recipe.weights[name] for name in names])
+    aligned = reader.align(weights if recipe.pool == "mean" else None)
+    unused = {name for name in names if not recipe.weights[name]}
+    screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), reader.allow_odd)
+    return aligned, Choice(recipe)
 
 
-def _finish(survey: Survey, recipe: Recipe) -> tuple[Judging, Table]:
-    """The kind of submission, corrected if the blend disproves a guess, and the submission."""
-    judging, template = survey.panel.judging, survey.panel.template
-    pooled = survey.pooled(recipe.pool, per_member(recipe.weights, survey.panel.names, "weight"))
-    if judging.kind is Kind.LABEL:
-        if recipe.shift or recipe.clip:
-            raise KitError(f"shifts and clips need numbers, but this submission is {judging}")
-        labels = [
-            pa.chunked_array([words]).take(codes) for words, codes in zip(survey.vocabularies, pooled.T, strict=True)
-        ]
-        return judging, template.filled(labels, "blend")
-    if judging.bounds_guessed and (pooled.min() < -_ROUNDING or pooled.max() > 1 + _ROUNDING):
-        judging = replace(judging, kind=Kind.REGRESSION)
-    values = recipe.finish(pooled, template.columns, judging, survey.floor)
-    return judging, template.filled(list(values.T), "blend")
+def _weigh(reader: Reader, method: Method, evidence: Evidence) -> tuple[Aligned, Choice]:
+    judging = reader.judging
+    # A predicted score needs all rows, and there is one where a mean is the metric's own pool.
+    predicts = has_identity(judging, reader.template.columns) and judging.metric and judging.metric.pool == "mean"
+    aligned = reader.align(method.fixed(evidence) if method.fixed and not (predicts or judging.by_order) else None)
+    left_out = screen(aligned.members, evidence.losses, evidence.allow_odd)
+    left_out = left_out if evidence.weights is None else {}  # given weights stand as they are
+    if left_out and aligned.mean is not None:
+        return _weigh(reader, method._replace(fixed=None), evidence)
+    assert method.without_truth is not None
+    kept = [name not in left_out for name in aligned.members.names]
+    evidence = replace(evidence, scores=evidence.scores[kept], losses=evidence.losses[kept])
+    choice = method.without_truth(aligned.members.without(left_out), evidence)
+    choice.remarks.update(left_out)
+    return aligned, choice
+
+
+def _fit(data: _fitting.Labelled, method: str | None, cross_validate: bool) -> tuple[Choice, dict[str, float]]:
+    fits = {name: one.with_truth for name, one in METHODS.items() if one.with_truth}
+    tested = _fitting.cross_validate(data, fits) if cross_validate or method is None else {}
+    if method is None:
+        method = (max if data.judging.metric and data.judging.metric.higher_is_better else min)(
+            tested, key=tested.__getitem__
+        )
+    if (recipe := fits[method](data)) is None:
+        raise KitError(f"found the method {quote(method)}, which does not suit this metric and kind of submission")
+    return Choice(recipe), tested

@@ -3,171 +3,193 @@
     log loss of a log-linear pool  =  weights . losses + mean(log Z)
     squared error of a mean        =  weights . losses - mean(weighted spread of the members around it)
 
-Both terms are convex in the weights. Arrays of members are (members, columns, rows) here.
+Both terms are convex in the weights. The second identity holds for weights that sum to 1.
 """
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from kit.submissions import Judging, Kind
+from kit.submissions import Judging, Kind, class_order
 from kit.submissions.losses import KAGGLE_CLIP
 
+from ._members import Members, to_scale
+
 _NEWTON_STEPS = 30
-_LUCK = 1.3  # over the expected luck, since a false gain costs more than a missed one earns
-_CONVERGED = 1e-9
-_ROWS_FOR_CURVATURE = 20_000
+_CONVERGED = 1e-8  # a gain in log-likelihood for each row
+_SKETCH_ROWS, _WILDEST_ROWS = 4_000, 500
+_MEMBERS_MAY_BE_RIGHT = 0.1  # the share of the members' plain mean in the chances that labels are thought to follow
+_NOISE_BY_SPREAD = 0.25  # the share of a squared error that is thought to lie in the rows where members differ
 
 
-class Expansion(NamedTuple):
-    """The label-free term around some weights."""
+class Identity(ABC):
+    """The label-free term of `points`, which are (members, columns, rows).
 
-    by_row: np.ndarray  # (rows,)
-    slopes: np.ndarray  # (members, rows)
-    curvature: np.ndarray  # (members, members)
+    Its value and slope come from all rows. Curvature and noise need less precision, and come from a sketch: the rows
+    where members differ most, which no sample may miss, and evenly spaced ones that stand for the rest.
+    """
 
-
-class Identity(Protocol):
-    pool: str
     sums_to_one: bool
 
-    def loss(self, scores: np.ndarray) -> np.ndarray:
-        """From the leaderboard's scale to the one on which the identity holds."""
+    def __init__(self, points: np.ndarray) -> None:
+        self.points, rows = points, points.shape[2]
+        shares = np.zeros(rows)
+        shares[:: -(-rows // _SKETCH_ROWS)] = 1
+        if rows > _SKETCH_ROWS:
+            wildest = np.ptp(points, axis=0).max(axis=0).argpartition(-_WILDEST_ROWS)[-_WILDEST_ROWS:]
+            shares[wildest] = 0
+            shares *= (rows - _WILDEST_ROWS) / shares.sum()
+            shares[wildest] = 1
+        self.sketch, self.shares = points.compress(shares > 0, axis=2), shares[shares > 0] / rows
+        # Takes from a step the part that would change the weights' sum, where that is fixed.
+        self.free = np.eye(len(points)) - self.sums_to_one / len(points)
 
-    def score(self, loss: float) -> float: ...
-
-    def noise(self, losses: np.ndarray) -> float:
+    @abstractmethod
+    def unit(self, losses: np.ndarray) -> float:
         """The loss over this is a negative log-likelihood, so that one prior suits every metric."""
 
-    def expand(self, weights: np.ndarray) -> Expansion: ...
+    @abstractmethod
+    def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The term in each row, and the slope of its mean."""
+
+    @abstractmethod
+    def curvature(self, weights: np.ndarray) -> np.ndarray:
+        """Of the term's mean, (members, members)."""
+
+    @abstractmethod
+    def luck(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
+        """What a row of the sketch does to each member's loss, if the truth scatters around this blend.
+
+        First by being scored at all, (members, rows). Then by its label: (members, columns, rows), one standard
+        deviation for each column.
+        """
+
+    def best_weights(
+        self, losses: np.ndarray, toward: np.ndarray, penalty: np.ndarray, start: np.ndarray
+    ) -> np.ndarray:
+        """Minimise the blend's loss plus d' penalty d / 2, where d = weights - toward, by Newton's method."""
+
+        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            (by_row, slope), pull = self.term(weights), penalty @ (weights - toward)
+            return weights @ losses + by_row.mean() + pull @ (weights - toward) / 2, self.free @ (losses + slope + pull)
+
+        weights, (value, slope) = start, objective(start)
+        for _ in range(_NEWTON_STEPS):
+            step = self.solve(self.curvature(weights) + penalty, slope)
+            if slope @ step < _CONVERGED * self.unit(losses):
+                return weights - step
+            for _ in range(_NEWTON_STEPS):
+                if (trial := objective(weights - step))[0] <= value:
+                    weights, (value, slope) = weights - step, trial
+                    break
+                step = step / 2
+        return weights
+
+    def solve(self, curvature: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        """Newton's step, among those that are allowed."""
+        fixed = (np.eye(len(slope)) - self.free) * curvature.trace()
+        return np.linalg.solve(self.free @ curvature @ self.free + fixed, self.free @ slope)
 
 
-class LogPool:
-    """For log loss. The weights need not sum to 1: their sum acts as an inverse temperature."""
+class LogPool(Identity):
+    """For log loss; the points are log chances. The weights' sum is free, and acts as an inverse temperature."""
 
-    pool, sums_to_one = "geometric", False
+    sums_to_one = False
 
-    def __init__(self, logs: np.ndarray) -> None:
-        self.logs = logs
-
-    @classmethod
-    def of(cls, values: np.ndarray, kind: Kind) -> "LogPool":
-        if kind is not Kind.MULTI_CLASS:  # each cell is a choice between two classes
-            cells = values.reshape(len(values), 1, -1)
-            values = np.concatenate([cells, 1 - cells], axis=1)
-        logs = values / values.sum(axis=1, keepdims=True)
-        return cls(np.log(logs.clip(KAGGLE_CLIP, 1 - KAGGLE_CLIP, out=logs), out=logs))
-
-    def loss(self, scores: np.ndarray) -> np.ndarray:
-        return scores
-
-    def score(self, loss: float) -> float:
-        return loss
-
-    def noise(self, losses: np.ndarray) -> float:
+    def unit(self, losses: np.ndarray) -> float:
         return 1.0
 
-    def expand(self, weights: np.ndarray) -> Expansion:
-        pooled = np.tensordot(weights, self.logs, 1)
-        top = pooled.max(axis=0)
-        chances = np.exp(pooled - top)
-        total = chances.sum(axis=0)
-        chances /= total
-        slopes = np.einsum("mcr,cr->mr", self.logs, chances)
-        some = slice(None, None, -(-len(total) // _ROWS_FOR_CURVATURE))
-        spread = (self.logs[..., some] - slopes[:, None, some]) * np.sqrt(chances[:, some])
-        flat = spread.reshape(len(spread), -1)
-        return Expansion(top + np.log(total), slopes, flat @ flat.T / spread.shape[2])
+    def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances, log_totals = _normalised(np.tensordot(weights, self.points, 1))
+        return log_totals, np.tensordot(self.points, chances, 2) / len(log_totals)
+
+    def curvature(self, weights: np.ndarray) -> np.ndarray:
+        chances, _ = _normalised(np.tensordot(weights, self.sketch, 1))
+        return gram(self._moments(chances)[1], self.shares)
+
+    def luck(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
+        chances, _ = _normalised(np.tensordot(weights, self.sketch, 1))
+        return self._moments(chances + _MEMBERS_MAY_BE_RIGHT * (np.exp(self.sketch).mean(axis=0) - chances))
+
+    def _moments(self, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        means = np.einsum("mcr,cr->mr", self.sketch, chances)
+        return means, (self.sketch - means[:, None]) * np.sqrt(chances)
 
 
-class MeanPool:
-    """For squared errors. `points` are scaled so that a row's loss is its squared distance from the truth."""
+class MeanPool(Identity):
+    """For squared errors; the points are scaled so that a row's loss is its squared distance from the truth."""
 
     sums_to_one = True
 
-    def __init__(self, points: np.ndarray, dimensions: int, rooted: bool, pool: str) -> None:
-        self.points = points - points.mean(axis=0)  # only differences count, and these keep their digits
-        self.dimensions, self.rooted, self.pool = dimensions, rooted, pool
-        flat = self.points.reshape(len(points), -1)
-        self.curvature = 2 * flat @ flat.T / points.shape[2]
+    def __init__(self, points: np.ndarray, dimensions: int) -> None:
+        self.centre, self.dimensions = points.mean(axis=0), dimensions
+        super().__init__(points - self.centre)  # only differences count, and these keep their digits
         self.squares = np.einsum("mcr,mcr->mr", self.points, self.points)
+        self._curvature = 2 * np.tensordot(self.points, self.points, ([1, 2], [1, 2])) / points.shape[2]
 
-    def loss(self, scores: np.ndarray) -> np.ndarray:
-        return scores**2 if self.rooted else scores
+    def unit(self, losses: np.ndarray) -> float:
+        return 2 * max(float(losses.min()), 1e-100) / self.dimensions
 
-    def score(self, loss: float) -> float:
-        return max(loss, 0) ** 0.5 if self.rooted else loss
+    def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        by_row = (np.tensordot(weights, self.points, 1) ** 2).sum(axis=0) - weights @ self.squares
+        return by_row, self._curvature @ weights - self.squares.mean(axis=1)
 
-    def noise(self, losses: np.ndarray) -> float:
-        return 2 * max(float(losses.min()), 1e-300) / self.dimensions
+    def curvature(self, weights: np.ndarray) -> np.ndarray:
+        return self._curvature
 
-    def expand(self, weights: np.ndarray) -> Expansion:
-        blend = np.tensordot(weights, self.points, 1)
-        slopes = 2 * np.einsum("mcr,cr->mr", self.points, blend) - self.squares
-        return Expansion((blend**2).sum(axis=0) - weights @ self.squares, slopes, self.curvature)
-
-
-def identity_pool(judging: Judging, columns: int) -> str | None:
-    """The pool for which this metric has an identity. A mean of several columns' roots has none."""
-    name = judging.metric.name if judging.metric else None
-    if judging.kind is Kind.LABEL or (name in ("rmse", "rmsle") and columns > 1):
-        return None
-    if name == "log-loss":
-        return None if judging.kind is Kind.REGRESSION else "geometric"
-    return {"brier": "mean", "rps": "mean", "mse": "mean", "rmse": "mean", "rmsle": "log1p"}.get(name or "")
+    def luck(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
+        distances = ((self.sketch - np.tensordot(weights, self.sketch, 1)) ** 2).sum(axis=1)
+        spread = distances.mean(axis=0)
+        noise = 1 + _NOISE_BY_SPREAD * (spread / max(spread @ self.shares, 1e-300) - 1)
+        return distances, self.sketch * np.sqrt(2 * unit * noise)
 
 
-def identity(values: np.ndarray, judging: Judging, class_order: list[int]) -> Identity:
-    """For a metric that `identity_pool` accepts."""
-    name, columns = judging.metric.name if judging.metric else "", values.shape[1]
-    if name == "log-loss":
-        return LogPool.of(values, judging.kind)
-    dimensions = columns
-    if judging.kind is Kind.MULTI_CLASS and name == "rps":
-        points, dimensions = values[:, class_order].cumsum(axis=1)[:, :-1] / np.sqrt(columns - 1), columns - 1
-    elif judging.kind is Kind.MULTI_CLASS and name == "brier":
-        points, dimensions = values / np.sqrt(2 if columns == 2 else 1), columns - 1
-    else:
-        points = (np.log1p(values) if name == "rmsle" else values) / np.sqrt(columns)
-    return MeanPool(points, dimensions, name in ("rmse", "rmsle"), "log1p" if name == "rmsle" else "mean")
+def has_identity(judging: Judging, columns: list[str]) -> bool:
+    """A mean over several columns' roots or shares has none."""
+    metric, kind = judging.metric, judging.kind
+    if metric is None or kind is Kind.LABEL:
+        return False
+    if metric.form == "log":
+        return kind is not Kind.REGRESSION
+    return metric.form == "squares" or (metric.form is not None and len(columns) == 1)
 
 
-def best_weights(of: Identity, losses: np.ndarray, toward: np.ndarray, ridge: float) -> np.ndarray:
-    """Minimise the blend's loss plus ridge / 2 x |weights - toward|^2, by Newton's method."""
-    ridge *= of.noise(losses)
-    size = len(toward)
-    fixed = np.full((size, size), of.sums_to_one / size)  # the direction that would change the sum
-    free = np.eye(size) - fixed
-
-    def objective(weights: np.ndarray) -> tuple[float, Expansion]:
-        around = of.expand(weights)
-        return weights @ losses + around.by_row.mean() + ridge / 2 * np.sum((weights - toward) ** 2), around
-
-    weights, (value, around) = toward, objective(toward)
-    for _ in range(_NEWTON_STEPS):
-        slope = free @ (losses + around.slopes.mean(axis=1) + ridge * (weights - toward))
-        step = np.linalg.solve(free @ (around.curvature + ridge * np.eye(size)) @ free + ridge * fixed, slope)
-        if slope @ step < _CONVERGED * of.noise(losses):
-            return weights - step
-        for _ in range(_NEWTON_STEPS):
-            trial = objective(weights - step)
-            if trial[0] <= value:
-                weights, (value, around) = weights - step, trial
-                break
-            step = step / 2
-    return weights
+def identity_of(members: Members) -> Identity:
+    metric, kind, columns = members.judging.metric, members.judging.kind, len(members.columns)
+    assert metric is not None
+    if metric.form == "log":
+        return LogPool(log_chances(members.values, kind))
+    if kind is not Kind.MULTI_CLASS or metric.of_classes is None:
+        return MeanPool(to_scale(members.values, metric.pool, kind) / np.sqrt(columns), columns)
+    if metric.cumulative:
+        sums = members.values[:, class_order(members.columns)].cumsum(axis=1)
+        return MeanPool(sums[:, :-1] / np.sqrt(columns - 1), columns - 1)
+    return MeanPool(members.values / np.sqrt(2 if columns == 2 else 1), columns - 1)
 
 
-def supported_weights(of: Identity, losses: np.ndarray, toward: np.ndarray, ridge: float, rows: int) -> np.ndarray:
-    """The best weights, drawn back toward `toward` by the share of their gain that luck on `rows` rows explains.
+def as_classes(values: np.ndarray, kind: Kind) -> np.ndarray:
+    """(..., classes, rows). Unless the columns are classes, each cell is a choice between two."""
+    if kind is Kind.MULTI_CLASS:
+        return values
+    cells = values.reshape(*values.shape[:-2], 1, -1)
+    return np.concatenate([cells, 1 - cells], axis=-2)
 
-    A ridge alone cannot do this: it hardly restrains a member that differs much from the rest, and each
-    direction in which the weights are free costs the same, however little there is to gain in it.
-    """
-    step = best_weights(of, losses, toward, ridge) - toward
-    around, noise = of.expand(toward), of.noise(losses)
-    free = np.eye(len(step)) - of.sums_to_one / len(step)
-    sizes = np.linalg.eigvalsh(free @ around.curvature @ free) / noise
-    luck = _LUCK * noise * np.sum(sizes / (sizes + ridge)) / rows
-    promised = -(losses + around.slopes.mean(axis=1)) @ step
-    return toward + step * (max(1 - luck / promised, 0) if promised > 0 else 0)
+
+def log_chances(values: np.ndarray, kind: Kind) -> np.ndarray:
+    """As Kaggle's log loss takes them."""
+    values = as_classes(values, kind)
+    logs = values / values.sum(axis=1, keepdims=True)
+    return np.log(logs.clip(KAGGLE_CLIP, 1 - KAGGLE_CLIP, out=logs), out=logs)
+
+
+def gram(vectors: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The weighted sum of outer products over (members, columns, rows)."""
+    flat = (vectors * np.sqrt(shares)).reshape(len(vectors), -1)
+    return flat @ flat.T
+
+
+def _normalised(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    top = logs.max(axis=0)
+    chances = np.exp(logs - top)
+    total = chances.sum(axis=0)
+    return chances / total, top + np.log(total)

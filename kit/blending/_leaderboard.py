@@ -1,22 +1,37 @@
-"""Weights, and the blend's public score, from the members' public scores alone."""
+"""Weights, and the blend's public score, from the members' public scores alone. docs/blending.md has the reasoning.
 
-from collections.abc import Callable
+The constants were chosen with `scripts/bench/boards.py --tune`, on training rows.
+"""
+
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from ._identities import Identity, supported_weights
+from kit._messages import KitError
+from kit.submissions.losses import ranks
+
+from ._identities import MeanPool, gram, identity_of
+from ._members import Members
 from ._weights import default_sharpness, exponential_weights
 
-SMALLEST_BOARD = 150  # public rows, below which scores support nothing finer than exponential weights
-_PRIOR_PRECISION = 8.0  # of a weight around its exponential one
-_SMALL_BOARD_CAUTION = 600  # public rows, at which the ridge is doubled
-_SHARPER = 1.5  # than the default b, which must also suit the noisy scores of the smallest boards
+_SMALLEST_BOARD = 150  # public rows, below which scores support nothing finer than exponential weights
+_SMALL_BOARD = 300  # rows that the error bar allows for, where their number is not given
+_MOST_ROWS = 100_000  # that the label-free term is computed on
+_DRIFT_ROWS, _DRIFT_BLOCKS, _DRIFT = 12_000, 6, 5.0  # shuffled rows pass it once in 7,000 tries
+
+_CAUTION = 1.5  # standard errors that a step's gain must pay for
+_PRIOR_PRECISION = 10.0  # of a weight around its exponential one
+_DOUBLED_PRIOR_AT = 600  # public rows
+_WILD_ROWS = 3000  # over the board's rows: how many times a row that dominates a direction is taken to be public
+_CALIBRATION = (0.3, 0.05)  # how far a blend's variance may be from the variance that it explains, at R2 0 and 1
+_LEANING = 0.4  # the share of a step's own sampling error that widens the error bar
+
 _MISFIT = 1e-4  # how far the truth may lie outside all blends, as a variance on the scale of log-likelihood
 _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential one, as a standard deviation
 _DIVERSITY = 5.0  # members that differ much can honestly move further
-_FLATTERY = 1.06
+_FLATTERY = 1.06  # of two twins that contradict each other, the better score would be chased, so it is suspected
 _IMPOSSIBLE = 4.0  # standard deviations
 _NOTHING = 1e-5  # a gain in log-likelihood for each row
 
@@ -29,73 +44,196 @@ class Estimate(NamedTuple):
 
 
 class Board(NamedTuple):
-    rows: int  # that the scores were computed on
-    share: float  # of the rows that the identity sees; 1 where it sees exactly those
+    """What is known of the public rows."""
+
+    rows: int | None = None
+    split: str | None = None  # "random" or "time"
+    places: np.ndarray | None = None  # which rows they are
+    id_order: np.ndarray | None = None  # the rows by id, which may be the order of time where the file's is not
+    is_grid: bool = False  # whether the ids name combinations of things
 
 
-def rounding(scores: np.ndarray) -> float:
-    """The step that scores are rounded to, as their digits show."""
-    return 10.0 ** min(int(Decimal(repr(score)).normalize().as_tuple().exponent) for score in [*scores.tolist(), 0.1])
+class NotApplicableError(KitError):
+    """Why the scores support no more than exponential weights."""
 
 
-def _rounding_variance(of: Identity, scores: np.ndarray) -> float:
-    return float(np.mean((of.loss(scores + rounding(scores)) - of.loss(scores)) ** 2) / 12)
+def board_size(members: Members, board: Board) -> int:
+    """How many rows are public, or cautiously taken to be, if they can stand for all."""
+    size = board.rows or min(members.rows // 10, int(np.clip(members.rows // 50, 400, 1500)))
+    if board.split == "time":
+        raise NotApplicableError("a board that is split by time says little of how later rows blend")
+    if board.places is not None:
+        return len(board.places)
+    if board.is_grid and board.split is None:
+        raise NotApplicableError(
+            "the ids name combinations, such as pairings, of which the scored ones are usually no random sample; "
+            "--public-ids or --public-split random gains more"
+        )
+    if size < _SMALLEST_BOARD:
+        unsure = "" if board.rows else "; give --public-rows if it is larger"
+        raise NotApplicableError(f"a board of {'perhaps ' * bool(unsure)}{size} rows is too small to say more{unsure}")
+    if board.split is None and drift(members, board.id_order) > _DRIFT:
+        raise NotApplicableError(
+            "the members' differences drift along the rows, so the board may be split by time; "
+            "if its rows were drawn at random, --public-split random gains more"
+        )
+    return size
 
 
-def starting_weights(scores: np.ndarray, sharpness: float | None) -> np.ndarray:
-    return exponential_weights(scores, _SHARPER * default_sharpness(scores) if sharpness is None else sharpness)
+def drift(members: Members, id_order: np.ndarray | None) -> float:
+    """The variance between blocks of rows over that by chance, for the member whose gap to the rest drifts most."""
+    spaced = np.arange(0, members.rows, -(-members.rows // _DRIFT_ROWS))
+    ratios = []
+    for rows in [spaced] if id_order is None else [spaced, id_order[spaced]]:
+        values = members.values[:, 0].take(rows, axis=1)
+        gaps = values - values.mean(axis=0)
+        ranked = np.apply_along_axis(ranks, 1, np.concatenate([gaps, np.abs(gaps)]))
+        means = np.array([block.mean(axis=1) for block in np.array_split(ranked, _DRIFT_BLOCKS, axis=1)])
+        by_chance = np.maximum(ranked.var(axis=1), 1) * _DRIFT_BLOCKS / len(rows)
+        ratios.append((means.var(axis=0, ddof=1) / by_chance).max())
+    return max(ratios)
 
 
-def leaderboard_weights(of: Identity, scores: np.ndarray, toward: np.ndarray, board: Board) -> np.ndarray:
-    return supported_weights(of, of.loss(scores), toward, _ridge(of, scores, board), board.rows)
+class Leaderboard:
+    """The members' public scores beside their forecasts, under a metric that has an identity."""
 
+    def __init__(self, members: Members, scores: np.ndarray, board: Board, rows: int) -> None:
+        assert members.judging.metric is not None
+        self.metric, self.rows = members.judging.metric, rows
+        seen = members.some_rows(_MOST_ROWS) if board.places is None else members.values.take(board.places, axis=2)
+        self.identity = identity_of(replace(members, values=seen))
 
-def _ridge(of: Identity, scores: np.ndarray, board: Board) -> float:
-    """Shrinkage against the luck of the public rows, and against the rounding of the scores."""
-    by_rounding = np.sqrt(_PRIOR_PRECISION * _rounding_variance(of, scores)) / of.noise(of.loss(scores))
-    return _PRIOR_PRECISION / board.rows * (1 + _SMALL_BOARD_CAUTION / board.rows) + by_rounding
+        # The mean over the rows that are seen stands in for that over the public ones. This, times a row's
+        # variance, is the variance of their difference.
+        self.sampling = 0.0
+        if board.places is None:
+            self.sampling = 1 / (rows if board.rows else min(rows, _SMALL_BOARD)) + 1 / seen.shape[2] - 2 / members.rows
+        # Kaggle cuts digits off, so a true score lies half a last digit further from zero.
+        self.digit = 10.0 ** min(int(Decimal(repr(s)).normalize().as_tuple().exponent) for s in [*scores.tolist(), 0.1])
+        self.scores = scores + np.copysign(self.digit / 2, scores)
+        self.ranking = -scores if self.metric.higher_is_better else scores
 
+    def starting_weights(self, sharpness: float | None = None, among: np.ndarray | None = None) -> np.ndarray:
+        """Exponential ones, up to twice as sharp as by default where a large board ranks the members surely."""
+        among = np.ones(len(self.scores), bool) if among is None else among
+        if sharpness is None:
+            sharpness = (1 + self.rows / (self.rows + 1000)) * default_sharpness(self.ranking[among])
+        weights = np.zeros(len(among))
+        weights[among] = exponential_weights(self.ranking[among], sharpness)
+        return weights
 
-def estimate(of: Identity, scores: np.ndarray, weights: np.ndarray, board: Board) -> Estimate:
-    by_row = of.expand(weights).by_row
-    loss = weights @ of.loss(scores) + by_row.mean()
-    variance = by_row.var() * (1 - board.share) / board.rows + _rounding_variance(of, scores) * weights @ weights
-    return Estimate(float(of.score(loss)), float(of.score(loss + np.sqrt(variance)) - of.score(loss)))
+    def best_weights(self, toward: np.ndarray) -> np.ndarray:
+        """Minimise the estimated loss plus some standard errors of its difference from that of `toward`."""
+        if self.rows < _SMALLEST_BOARD:
+            return toward
+        slope, curvature = self.identity.term(toward)[1], self.identity.curvature(toward)
+        weights = toward
+        for _ in range(2):  # the noise depends on where the truth lies, which the first round shows
+            losses, noise = self._losses(weights), self._noise(weights)
+            ridge = self._ridge(losses) * np.eye(len(toward))
+            # At its minimum, a penalty c x sqrt(d' noise d) pulls as the quadratic one with this factor does.
+            factor = 0.0
+            for _ in range(30):
+                step = self.identity.solve(curvature + ridge + factor * noise, losses + slope)
+                factor = _CAUTION / max(
+                    np.sqrt(abs(step @ noise @ step)), 1e-3 * self.identity.unit(losses) / self.rows
+                )
+            weights = self.identity.best_weights(losses, toward, ridge + factor * noise, toward - step)
+        return weights
 
+    def estimate(self, weights: np.ndarray) -> Estimate:
+        by_row, _ = self.identity.term(weights)
+        losses, (to_loss, doubt) = self._losses(weights), self._conversion(weights)
+        loss = weights @ losses + by_row.mean()
+        # Fitted weights lean on the luck of the public rows, so their step widens the error.
+        by_step = by_row - self.identity.term(self.starting_weights())[0]
+        variance = (by_row.std() + _LEANING * by_step.std()) ** 2 * self.sampling + (doubt * by_row.mean()) ** 2
+        variance += self._digit_variance(weights) * weights @ weights
+        if self.metric.form == "explained":
+            found = Estimate(1 - loss / to_loss, np.sqrt(variance) / to_loss)
+        elif self.metric.form == "root" and loss > 0:
+            found = Estimate(np.sqrt(loss), np.sqrt(loss) - np.sqrt(max(loss - np.sqrt(variance), 0)))
+        else:
+            found = Estimate(loss, np.sqrt(variance))
+        if not self.metric.range[0] < found.score < self.metric.range[1]:
+            raise NotApplicableError(
+                f"the scores predict an impossible {self.metric.name}, so they do not fit the files"
+            )
+        return Estimate(float(found.score), float(found.error))
 
-def idle_members(of: Identity, scores: np.ndarray, weights: np.ndarray, board: Board) -> np.ndarray:
-    """Those without which the rest could score as well."""
-    curvature = of.expand(weights).curvature / of.noise(of.loss(scores)) + _ridge(of, scores, board) * np.eye(
-        len(weights)
-    )
-    return weights**2 / (2 * np.diag(np.linalg.inv(curvature + 1e3 * of.sums_to_one))) < _NOTHING
+    def idle(self, weights: np.ndarray) -> np.ndarray:
+        """The members without which the rest could score as well."""
+        losses = self._losses(weights)
+        curvature = (self.identity.curvature(weights) + self._ridge(losses) * np.eye(len(losses))) / self.identity.unit(
+            losses
+        )
+        return weights**2 / (2 * np.diag(np.linalg.inv(curvature + 1e3 * self.identity.sums_to_one))) < _NOTHING
 
+    def contradicted(self) -> np.ndarray:
+        """The members whose scores contradict their files and the other scores.
 
-def impossible_scores(
-    of: Identity, scores: np.ndarray, weights_of: Callable[[np.ndarray], np.ndarray], board: Board
-) -> np.ndarray:
-    """The members whose scores contradict their files and the other scores.
+        If a blend is near the truth, the slope of its loss toward each member is small, and the files say how small.
+        A slope that the others' cannot explain marks a wrong score.
+        """
+        trusted = np.ones(len(self.scores), bool)
+        while trusted.sum() > 1:
+            weights = self.starting_weights(among=trusted)
+            losses = self._losses(weights)
+            unit = self.identity.unit(losses[trusted])
+            slope, curvature = (losses + self.identity.term(weights)[1]) / unit, self.identity.curvature(weights) / unit
+            honest_moves = _WEIGHT_SPREAD**2 * np.eye(len(slope)) + _DIVERSITY * curvature
+            covariance = self._noise(weights) / unit**2 + _MISFIT * curvature + curvature @ honest_moves @ curvature
+            covariance += (3 * self._digit_variance(weights) / unit**2 + 1e-12) * np.eye(len(slope))
+            if self.identity.sums_to_one:  # the truth's own variance adds the same to every squared error
+                slope, covariance = slope - np.median(slope), covariance + 1.0
+            precision = np.linalg.inv(covariance[np.ix_(trusted, trusted)])
+            surprise = precision @ slope[trusted] / np.sqrt(np.diag(precision))
+            if np.abs(surprise).max() < _IMPOSSIBLE:
+                break
+            suspicion = np.abs(surprise) * np.where(surprise < 0, _FLATTERY, 1)
+            trusted[np.flatnonzero(trusted)[suspicion.argmax()]] = False
+        return ~trusted
 
-    If a blend is near the truth, the slope of its loss toward each member is small, and the files say how small.
-    A slope that the others' cannot explain marks a wrong score. `weights_of` blends the members in a mask.
-    """
-    trusted = np.ones(len(scores), bool)
-    losses = of.loss(scores)
-    while trusted.sum() > 1:
-        unit = of.noise(losses[trusted])
-        around = of.expand(weights_of(trusted))
-        slope, curvature = (losses + around.slopes.mean(axis=1)) / unit, around.curvature / unit
-        honest_moves = _WEIGHT_SPREAD**2 * np.eye(len(scores)) + _DIVERSITY * curvature
-        covariance = curvature * (1 / board.rows + _MISFIT) + curvature @ honest_moves @ curvature
-        covariance += np.cov(around.slopes) / unit**2 * (1 - board.share) / board.rows
-        covariance += (4 * _rounding_variance(of, scores) / unit**2 + 1e-12) * np.eye(len(scores))
-        if of.sums_to_one:  # the truth's own variance adds the same to every squared error
-            slope, covariance = slope - np.median(slope), covariance + 1.0
-        precision = np.linalg.inv(covariance[np.ix_(trusted, trusted)])
-        surprise = precision @ slope[trusted] / np.sqrt(np.diag(precision))
-        if np.abs(surprise).max() < _IMPOSSIBLE:
-            break
-        # Near twins contradict each other alike, and the score that looks too good is the one that would be chased.
-        suspicion = np.abs(surprise) * np.where(surprise < 0, _FLATTERY, 1)
-        trusted[np.flatnonzero(trusted)[suspicion.argmax()]] = False
-    return ~trusted
+    def _noise(self, weights: np.ndarray) -> np.ndarray:
+        """The covariance of the members' public losses around what they would lose on all rows."""
+        losses, shares = self._losses(weights), self.identity.shares
+        scored, labelled = self.identity.luck(weights, self.identity.unit(losses))
+        scored = (scored - (scored @ shares)[:, None]) * (self.sampling > 0)  # known rows bring no luck of their own
+        luck = np.tensordot(self.identity.free, np.concatenate([labelled, scored[:, None]], axis=1), 1)
+        # A wild row is seldom public, so it adds little variance, and yet it ruins the weights when it is.
+        # Its leverage, the share that it has of the variance in its own direction, says how wild it is.
+        precision = np.linalg.pinv(gram(luck, shares), rtol=1e-10, hermitian=True)
+        leverage = (luck * np.tensordot(precision, luck, 1)).sum(axis=0) * shares
+        noise = gram(luck, shares + _WILD_ROWS / self.rows * leverage / self.rows) / self.rows
+        doubted = self._conversion(weights)[1] * self.identity.free @ losses
+        return noise + np.outer(doubted, doubted) + self._digit_variance(weights) * np.eye(len(losses))
+
+    def _ridge(self, losses: np.ndarray) -> float:
+        return self.identity.unit(losses) * _PRIOR_PRECISION / self.rows * (1 + _DOUBLED_PRIOR_AT / self.rows)
+
+    def _losses(self, weights: np.ndarray, shift: float = 0) -> np.ndarray:
+        """The scores on the scale on which the identity holds."""
+        scores = self.scores + shift
+        if self.metric.form == "explained":
+            return (1 - scores) * self._conversion(weights)[0]
+        return scores**2 if self.metric.form == "root" else scores
+
+    def _digit_variance(self, weights: np.ndarray) -> float:
+        return float(np.mean((self._losses(weights, self.digit) - self._losses(weights)) ** 2) / 12)
+
+    def _conversion(self, weights: np.ndarray) -> tuple[float, float]:
+        """For R2: the variance V of the public truth, which turns it into a squared error, and V's relative error.
+
+        No score gives V. But a calibrated blend's own variance is V x its R2, and that R2 is
+        weights . scores + spread / V.
+        """
+        if self.metric.form != "explained" or not isinstance(self.identity, MeanPool):
+            return 1.0, 0.0
+        blend = (self.identity.centre + np.tensordot(weights, self.identity.points, 1))[0]
+        squares, explained = (blend - blend.mean()) ** 2, weights @ self.scores
+        kept = squares.mean() + self.identity.term(weights)[0].mean()
+        if kept > 0 and explained > 0:
+            by_luck = (squares.var() / squares.mean() ** 2 + 4 * (1 - explained) / explained) / self.rows
+            if (doubt := np.sqrt(np.interp(explained, (0, 1), _CALIBRATION) ** 2 + by_luck)) < 0.5:
+                return kept / explained, doubt
+        raise NotApplicableError("an R2 this low leaves the size of the errors unknown")

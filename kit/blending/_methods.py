@@ -1,112 +1,197 @@
-"""The three ways to a recipe: a saved one, a named method, or a fit to the truth. Each screens the members."""
+"""The table of methods, and those that need no truth. A method sees arrays, and gives a recipe."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from kit._messages import KitError, quote, some, warn
-from kit.submissions import Kind, Template
-from kit.tables import Source, read_table
+from kit._messages import KitError, some, warn
+from kit.submissions import Kind
 
-from . import _fitting, _screening
-from ._choosing import Choice, find_board, leaderboard_choice, plain_recipe, predictor
-from ._identities import identity_pool
-from ._panel import Panel, Survey
+from . import _fitting
+from ._identities import has_identity
+from ._leaderboard import Board, Estimate, Leaderboard, NotApplicableError, board_size
+from ._members import Members
 from ._recipe import Recipe
-from ._roster import Roster, per_member
+from ._screening import far_ahead
+from ._weights import default_sharpness, exponential_weights
 
-METHODS = ("leaderboard", "exponential", "weights", "mean", "geometric", "rank")
-_ROWS_TO_SCREEN, _ROWS_FOR_IDENTITY = 4_000, 100_000
-
-
-def follow_recipe(panel: Panel, recipe: Recipe) -> Choice:
-    if recipe.weights.keys() != set(panel.names):
-        raise KitError(f"found the members {some(panel.names)}, expected the recipe's {some(list(recipe.weights))}")
-    survey = panel.survey(
-        panel.spaced_rows(_ROWS_TO_SCREEN), (recipe.pool, per_member(recipe.weights, panel.names, "weight"))
-    )
-    _screen(survey, np.zeros(len(panel.members)))
-    return Choice(survey, recipe)
+_RARE_ZEROS = 1e-4  # a share of the values, below which zeros are wild rows like any other
+_TYPED_DECIMALS = 4
 
 
-def _screen(survey: Survey, losses: np.ndarray) -> dict[int, int]:
-    """Refuse odd members, and return the copies."""
-    panel, copies = survey.panel, _screening.copies(survey.sketch, survey.sums, losses)
-    for copy, original in copies.items():
-        if losses[copy] != losses[original]:
-            warn(f"{panel.names[copy]}: is identical to {panel.names[original]}, whose worse score is taken for both")
-    if not panel.allow_odd and panel.judging.kind is not Kind.LABEL:
-        some_rows = survey.sketch[..., :: -(-survey.sketch.shape[2] // _ROWS_TO_SCREEN)]
-        _screening.refuse_odd(some_rows, panel.names, losses, panel.judging)
-    return copies
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of the members where no truth is."""
+
+    scores: np.ndarray  # NaN where there is none
+    losses: np.ndarray  # the scores, turned so that lower is better
+    weights: np.ndarray | None
+    sharpness: float | None
+    board: Board
+    allow_odd: bool
 
 
-def _remarks(panel: Panel, copies: dict[int, int]) -> dict[str, str]:
-    return {panel.names[copy]: f"identical to {panel.names[original]}" for copy, original in copies.items()}
+@dataclass(frozen=True)
+class Choice:
+    recipe: Recipe
+    remarks: dict[str, str] = field(default_factory=dict)  # by member
+    notes: list[str] = field(default_factory=list)
+    predict: Callable[[dict[str, float]], Estimate] | None = None  # of any weights, in the recipe's pool
 
 
-def choose_by_method(
-    panel: Panel,
-    roster: Roster,
-    losses: np.ndarray,
-    method: str,
-    sharpness: float | None,
-    public_rows: int | None,
-    public_ids: "Source | None",
-) -> Choice:
-    if method not in METHODS:
-        raise KitError(f"found the method {quote(method)}, expected {', '.join(METHODS)}; others need --truth")
-    if method == "weights" and roster.weights is None:
+class Method(NamedTuple):
+    without_truth: Callable[[Members, Evidence], Choice] | None = None
+    with_truth: Callable[[_fitting.Labelled], Recipe | None] | None = None  # None where it does not suit the metric
+    needs_scores: bool = False
+    fixed: Callable[[Evidence], np.ndarray] | None = None  # the weights of a plain mean, if no forecast changes them
+
+
+def exponential(members: Members, evidence: Evidence) -> Choice:
+    return _with_prediction(members, evidence, _exponential_recipe(members, evidence))
+
+
+def _exponential_recipe(members: Members, evidence: Evidence) -> Recipe:
+    sharpness = default_sharpness(evidence.losses) if evidence.sharpness is None else evidence.sharpness
+    return Recipe.of(members, "exponential", members.usual_pool, _exponential_weights(evidence), sharpness)
+
+
+def _exponential_weights(evidence: Evidence) -> np.ndarray:
+    return exponential_weights(evidence.losses, evidence.sharpness)
+
+
+def _given_weights(evidence: Evidence) -> np.ndarray:
+    weights = np.ones(len(evidence.losses)) if evidence.weights is None else evidence.weights
+    if not weights.sum() > 0:
+        raise KitError(f"found the weights {some(weights)}, expected a positive sum")
+    return weights / weights.sum()
+
+
+def average(method: str, pool: str | None, members: Members, evidence: Evidence) -> Choice:
+    """Equal or given weights, in this pool or else the usual one."""
+    given = evidence.weights
+    if given is None and pool is None:
         raise KitError("found no weights; expected a manifest with a column 'weight', or weights= beside the members")
-    exact_pool = identity_pool(panel.judging, len(panel.template.columns))
-    if method == "leaderboard" and exact_pool is None:
-        raise KitError("--method leaderboard needs log-loss, brier, rps or mse, or one column under rmse or rmsle")
-    if method == "rank" and not panel.judging.by_order:
+    if members.usual_pool == "vote" and pool not in (None, "mean"):
+        raise KitError(f"labels have no {method} mean; use --method mean for an equal vote")
+    if pool == "rank" and not members.judging.by_order:
         warn("mean ranks keep only the order of the predictions, which suits AUC and not this metric")
-
-    def plain(counted: np.ndarray) -> Recipe:
-        return plain_recipe(method, panel, losses, roster.weights, sharpness, counted)
-
-    counted = np.ones(len(losses), bool)
-    likely = None if method == "leaderboard" else plain(counted)
-    predicts = likely is None or (likely.pool == exact_pool and np.isfinite(roster.scores).all())
-    rows = panel.spaced_rows(_ROWS_FOR_IDENTITY if predicts else _ROWS_TO_SCREEN)
-    survey = panel.survey(
-        rows if public_ids is None else _rows_of(public_ids, panel.template),
-        None if likely is None else (likely.pool, per_member(likely.weights, panel.names, "weight")),
-    )
-    copies = _screen(survey, losses)
-    counted[list(copies)] = False
-    board = find_board(panel.template, survey.sketch.shape[2], public_rows, public_ids is not None)
-    if likely is None:
-        choice = leaderboard_choice(survey, losses, sharpness, counted, board)
-    else:
-        predict = predictor(survey, roster.scores, board) if predicts and not isinstance(board, str) else None
-        choice = Choice(survey, plain(counted), predict=predict)
-    if choice.predict and not isinstance(board, str) and public_rows is None and public_ids is None:
-        gain = "to gain more" if likely is None else "for a truer error bar"
-        choice.notes.append(f"a cautious {board.rows:,} public rows are assumed; give --public-rows {gain}")
-    choice.remarks |= _remarks(panel, copies)
-    return choice
+    if given is not None and _seem_fitted(given, pool, members):
+        raise KitError(
+            f"found the weights {some(given.round(4))}, which look like those of a fitted blend, and alone would "
+            "make another blend. Give its saved recipe (--recipe), or ask for their plain average (--method mean)"
+        )
+    pool = members.usual_pool if pool is None or members.usual_pool == "vote" else pool
+    return _with_prediction(members, evidence, Recipe.of(members, method, pool, _given_weights(evidence)))
 
 
-def _rows_of(ids: Source, template: Template) -> np.ndarray:
-    table = read_table(ids, name="public ids", expected=[template.id_column])
-    rows = Template(table, table.require(template.id_column), is_sample=False).locate(template.table, subset=True)
-    return np.arange(len(template.ids)) if rows is None else np.sort(rows)
+def _seem_fitted(weights: np.ndarray, pool: str | None, members: Members) -> bool:
+    """Whether these may be the kit's own weights, which scaling them or pooling them so would change."""
+    computed, off_one = not np.array_equal(weights, weights.round(_TYPED_DECIMALS)), abs(weights.sum() - 1)
+    if pool != "mean" and computed and 1e-6 < off_one < 0.5:
+        return True
+    fitted_pool = members.judging.metric.pool if members.judging.metric else "mean"
+    if pool is not None or fitted_pool in ("mean", "rank"):
+        return False
+    return weights.min() < 0 or (fitted_pool == "log1p" and computed and off_one < 0.5)
 
 
-def choose_by_truth(
-    panel: Panel, labelled: _fitting.Labelled, method: str | None, cross_validate: bool
-) -> tuple[Choice, dict[str, float]]:
-    survey = panel.survey(panel.spaced_rows(_ROWS_FOR_IDENTITY))
-    copies = _screen(survey, np.zeros(len(panel.members)))
-    counted = [at for at in range(len(panel.members)) if at not in copies]
-    distinct = replace(labelled, values=labelled.values[counted], names=[panel.names[at] for at in counted])
-    tested = _fitting.cross_validate(distinct) if cross_validate else {}
-    if method is None:
-        higher = panel.judging.metric is not None and panel.judging.metric.higher_is_better
-        method = (max if higher else min)(tested, key=tested.__getitem__)
-    recipe = _fitting.fit_recipe(distinct, method)
-    recipe = replace(recipe, weights={name: recipe.weights.get(name, 0.0) for name in panel.names})
-    return Choice(survey, recipe, _remarks(panel, copies)), tested
+def leaderboard(members: Members, evidence: Evidence) -> Choice:
+    """The best weights that the scores support; exponential ones where they support no more."""
+    if not has_identity(members.judging, members.columns):
+        raise KitError("--method leaderboard needs a log loss or a squared error, and under a root or R2 one column")
+    try:
+        return _from_leaderboard(members, evidence)
+    except NotApplicableError as reason:
+        return Choice(_exponential_recipe(members, evidence), notes=[f"exponential weights, since {reason}"])
+
+
+def _from_leaderboard(members: Members, evidence: Evidence) -> Choice:
+    size = board_size(members, evidence.board)
+    scores = dict(zip(members.names, evidence.scores.tolist(), strict=True))
+    remarks = dict.fromkeys(_ruling_out(members), "left out: it has exact zeros or ones")
+    if members.names[evidence.losses.argmin()] in remarks:
+        raise NotApplicableError("the best member has exact zeros or ones")
+
+    def of_those_kept() -> tuple[Members, Leaderboard]:
+        kept = members.without(remarks)
+        return kept, Leaderboard(kept, np.array([scores[name] for name in kept.names]), evidence.board, size)
+
+    kept, board = of_those_kept()
+    wrong = [kept.names[at] for at in np.flatnonzero(board.contradicted())]
+    ahead = None if evidence.allow_odd else far_ahead(evidence.losses)
+    if ahead is not None and members.names[ahead] not in wrong:
+        raise NotApplicableError(
+            f"the score of {members.names[ahead]} is far ahead of the rest, and a typo would be chased; "
+            "if it is right, --allow-odd-members gains more"
+        )
+    if 3 * len(wrong) > len(kept.names):
+        warn("the scores cannot belong to these files under this metric, so exponential weights are used")
+        raise NotApplicableError("the scores do not fit the files")
+    for name in wrong:
+        warn(f"{name}: its score {scores[name]} cannot belong to this file, given the others, so it is left out")
+        remarks[name] = "left out: its score does not fit its file"
+    if wrong:
+        kept, board = of_those_kept()
+
+    weights = board.best_weights(board.starting_weights(evidence.sharpness))
+    board.estimate(weights)  # raises where the score would be impossible
+    idle = {kept.names[at]: "adds nothing" for at in np.flatnonzero(board.idle(weights))}
+    recipe = Recipe.of(kept, "leaderboard", board.metric.pool, weights)
+    return Choice(recipe, remarks | idle, _assumed(evidence.board, size, "to gain more"), _predictor(board, kept.names))
+
+
+def _ruling_out(members: Members) -> list[str]:
+    """A zero would veto its outcome in a product, or under a negative weight make it certain."""
+    if members.judging.metric is None or members.judging.metric.pool != "geometric":
+        return []
+    ones = members.judging.kind is not Kind.MULTI_CLASS
+    shares = [np.mean((values == 0) | (ones and values == 1)) for values in members.values]
+    return [name for name, share in zip(members.names, shares, strict=True) if share > _RARE_ZEROS]
+
+
+def _with_prediction(members: Members, evidence: Evidence, recipe: Recipe) -> Choice:
+    """Any weights have a predicted score, if their pool is the one that the identity holds for."""
+    metric = members.judging.metric if has_identity(members.judging, members.columns) else None
+    if metric is None or recipe.pool != metric.pool or np.isnan(evidence.scores).any():
+        return Choice(recipe)
+    try:
+        size = board_size(members, evidence.board)
+        predict = _predictor(Leaderboard(members, evidence.scores, evidence.board, size), members.names)
+        predict(recipe.weights)
+    except NotApplicableError:
+        return Choice(recipe)
+    return Choice(recipe, notes=_assumed(evidence.board, size, "for a truer error bar"), predict=predict)
+
+
+def _predictor(board: Leaderboard, names: list[str]) -> Callable[[dict[str, float]], Estimate]:
+    def predict(weights: dict[str, float]) -> Estimate:
+        used = np.array([weights[name] for name in names])
+        skips = not any(weight for name, weight in weights.items() if name not in names)
+        if not skips or (board.identity.sums_to_one and abs(used.sum() - 1) > 1e-6):
+            raise KitError("a score can be predicted only for weights that sum to 1 and skip the members left out")
+        return board.estimate(used)
+
+    return predict
+
+
+def _assumed(board: Board, size: int, gain: str) -> list[str]:
+    is_known = board.rows or board.places is not None
+    return [] if is_known else [f"a cautious {size:,} public rows are assumed; give --public-rows {gain}"]
+
+
+# Those that fit to a truth stand simplest first.
+METHODS = {
+    "leaderboard": Method(leaderboard, needs_scores=True),
+    "weights": Method(partial(average, "weights", None), fixed=_given_weights),
+    "geometric": Method(partial(average, "geometric", "geometric")),
+    "rank": Method(partial(average, "rank", "rank")),
+    "best": Method(with_truth=_fitting.best),
+    "mean": Method(partial(average, "mean", "mean"), _fitting.mean, fixed=_given_weights),
+    "exponential": Method(exponential, _fitting.exponential, needs_scores=True, fixed=_exponential_weights),
+    "adjusted": Method(with_truth=_fitting.adjusted),
+    "calibrated": Method(with_truth=_fitting.calibrated),
+    "free": Method(with_truth=_fitting.free),
+}

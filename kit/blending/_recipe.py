@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kit._messages import KitError, did_you_mean, quote, some
 from kit.submissions import Judging, Kind
 from kit.tables import name_key, read_json, write_json
 
-from ._adjust import clip_columns, shift_probability
-from ._pooling import POOLS, from_logs, to_logs
+from ._members import POOLS, Members, from_scale, to_scale
 
 _FORMAT = "matchday-kit recipe"
 _VERSION = 1
@@ -53,16 +53,32 @@ class Recipe:
             pass
         raise KitError(f"{path}: is a damaged recipe; fit and save it again")
 
-    def finish(self, values: np.ndarray, columns: list[str], judging: Judging, floor: float = -np.inf) -> np.ndarray:
-        """All that follows the pooling. `floor` is a bound that negative weights must not take a value past."""
+    @classmethod
+    def of(cls, members: Members, method: str, pool: str, weights: np.ndarray, sharpness: float | None = None) -> Self:
+        return cls(method, pool, dict(zip(members.names, weights.tolist(), strict=True)), sharpness)
+
+    def apply(self, members: Members, pooled: np.ndarray | None = None) -> np.ndarray:
+        """The blend, as (columns, rows). `pooled` spares the first step, where the reader took it."""
+        weights = np.array([self.weights[name] for name in members.names])
+        pooled = members.pooled(self.pool, weights) if pooled is None else pooled
+        if members.judging.kind is Kind.LABEL:
+            if self.shift or self.clip:
+                raise KitError(f"shifts and clips need numbers, but this submission is {members.judging}")
+            return pooled
+        if weights.min() < 0 and not members.judging.by_order:  # no blend goes below zero if no member does
+            floor, ceiling = members.judging.bounds
+            pooled = pooled.clip(max(floor, 0) if members.values.min() >= 0 else floor, ceiling)
+        return self.finish(pooled, members.columns, members.judging)
+
+    def finish(self, pooled: np.ndarray, columns: list[str], judging: Judging) -> np.ndarray:
+        """All that follows the pooling."""
         multi_class = judging.kind is Kind.MULTI_CLASS and not judging.by_order
-        floor, ceiling = max(floor, judging.bounds[0]), judging.bounds[1]
-        if min(self.weights.values()) < 0:
-            values = values.clip(floor, ceiling)
         if self.temperature != 1 or self.offsets:
-            offsets = np.zeros(len(columns))
-            offsets[[_place(name, columns, "recipe") for name in self.offsets]] = list(self.offsets.values())
-            values = from_logs(to_logs(values, judging.kind) / self.temperature + offsets, judging.kind)
+            logs = to_scale(pooled, "geometric", judging.kind) / self.temperature
+            for name, offset in self.offsets.items():
+                logs[_place(name, columns, "recipe")] += offset
+            pooled = from_scale(logs, "geometric", judging.kind)
+        values = pooled.T
         for source, target, amount in self.shift:
             if not multi_class:
                 raise KitError(f"a shift moves probability between classes, but this submission is {judging}")
@@ -76,7 +92,7 @@ class Recipe:
                 f"the clips let a row sum to between {low.sum():g} and {high.sum():g}, expected a range that holds 1"
             )
         with np.errstate(invalid="ignore"):  # a row clipped to zeros fails validation
-            return clip_columns(values, low, high, renormalise=multi_class)
+            return clip_columns(values, low, high, renormalise=multi_class).T
 
     def _bounds(self, columns: list[str], judging: Judging) -> tuple[np.ndarray, np.ndarray]:
         floor, ceiling = judging.bounds
@@ -90,6 +106,30 @@ class Recipe:
                     f"expected LOW <= HIGH within [{floor:g}, {ceiling:g}]"
                 )
         return low, high
+
+
+def shift_probability(probabilities: np.ndarray, source: int, target: int, amount: float) -> np.ndarray:
+    """Move `amount` from one class to another in (rows, classes). A row with less to give, or less room, moves less.
+
+    >>> shift_probability(np.array([[0.5, 0.5], [0.05, 0.95]]), 0, 1, 0.1)
+    array([[0.4, 0.6],
+           [0. , 1. ]])
+    """
+    if amount < 0:
+        source, target, amount = target, source, -amount
+    shifted = probabilities.copy(order="K")
+    moved = np.minimum(amount, np.minimum(shifted[:, source], 1 - shifted[:, target]))
+    shifted[:, source] -= moved
+    shifted[:, target] += moved
+    return shifted
+
+
+def clip_columns(values: np.ndarray, low: ArrayLike, high: ArrayLike, *, renormalise: bool) -> np.ndarray:
+    """Clip each column to its bounds. Renormalising afterwards may take a value a little past them again."""
+    clipped = np.clip(values, low, high)
+    if renormalise:
+        clipped /= clipped.sum(axis=1, keepdims=True)
+    return clipped
 
 
 def _place(name: str, columns: list[str], use: str) -> int:

@@ -9,16 +9,16 @@ import numpy as np
 
 from kit._display import as_html, printable
 from kit._messages import KitError, count
-from kit.submissions import Judging, Kind, Report, write_submission
+from kit.submissions import Kind, Report, write_submission
 from kit.tables import Table, refuse_overwrite
 
-from ._choosing import Choice
+from ._align import Aligned
 from ._fitting import Labelled
 from ._leaderboard import Estimate
-from ._panel import Panel
+from ._methods import Choice
 from ._recipe import Recipe
-from ._roster import PerMember, per_member
-from ._screening import correlations
+from ._roster import NEEDS_RECIPE, PerMember, per_member
+from ._screening import SCREENED_ROWS, correlations
 from ._weights import effective_members
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Blend:
 
     cross_validation: dict[str, float]
     _choice: Choice
-    _judging: Judging
+    _aligned: Aligned
     _scores: np.ndarray
     _table: Table
     _labelled: Labelled | None
@@ -53,13 +53,16 @@ class Blend:
 
     @property
     def weights(self) -> "pd.DataFrame":
-        """Each member's `score`, `weight` and any `remark`."""
+        """Each member's `score`, `weight` and any `remark`. It takes the `recipe` to make the blend again."""
         import pandas as pd
 
-        names = self._panel.names
+        names = self._names
         remarks = [self._choice.remarks.get(name, "") for name in names]
         columns = {"score": self._scores, "weight": self._weights, "remark": remarks}
-        return pd.DataFrame(columns, pd.Index(names, name="member"))
+        table, recipe = pd.DataFrame(columns, pd.Index(names, name="member")), self.recipe
+        if recipe.pool != self._aligned.members.usual_pool or recipe.method in ("adjusted", "calibrated"):
+            table.attrs[NEEDS_RECIPE] = True
+        return table
 
     @property
     def sharpness(self) -> float | None:
@@ -67,7 +70,7 @@ class Blend:
 
     @property
     def kind(self) -> Kind:
-        return self._judging.kind
+        return self._aligned.members.judging.kind
 
     @property
     def effective_members(self) -> float:
@@ -76,23 +79,29 @@ class Blend:
     @property
     def predicted_score(self) -> Estimate | None:
         """The public score before any shift or clip, with its standard error; None where it cannot be told."""
-        return self._choice.predict(self._weights) if self._choice.predict else None
+        return self._choice.predict(self.recipe.weights) if self._choice.predict else None
 
     def predict_score(self, weights: PerMember) -> Estimate:
         """The public score of other weights for the same members, pooled in the same way."""
         if self._choice.predict is None:
             raise KitError("this blend's public score cannot be predicted; blend with method='leaderboard' to see why")
-        return self._choice.predict(per_member(weights, self._panel.names, "weight"))
+        return self._choice.predict(dict(zip(self._names, per_member(weights, self._names, "weight"), strict=True)))
 
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
         """Validate the blend, then write it."""
         refuse_overwrite(path, self._inputs)
-        metric = self._judging.metric.name if self._judging.metric else None
-        return write_submission(self._table, path, sample=self._panel.template, metric=metric, kind=self.kind)
+        metric = self._aligned.members.judging.metric.name if self._aligned.members.judging.metric else None
+        return write_submission(self._table, path, sample=self._aligned.template, metric=metric, kind=self.kind)
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
         refuse_overwrite(path, self._inputs)
         self.recipe.save(path)
+
+    @property
+    def plots(self) -> list[str]:
+        """What this blend can draw, each by its `plot_` method."""
+        has_chances = self._labelled is not None and self._labelled.judging.bounds == (0, 1)
+        return ["weights", "correlation", *["calibration"] * has_chances]
 
     def plot_weights(self, *, ax: "Axes | None" = None) -> "Axes":
         from kit._plotting import label_rows, new_axes
@@ -100,7 +109,7 @@ class Blend:
         ax, order = new_axes(ax, title="Weights", xlabel="weight"), np.argsort(-self._weights, kind="stable")
         ax.barh(range(len(order)), self._weights[order])
         ax.axvline(0, color="0.3", linewidth=0.8)
-        label_rows(ax, [self._panel.names[at] for at in order])
+        label_rows(ax, [self._names[at] for at in order])
         return ax
 
     def plot_correlation(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -109,13 +118,13 @@ class Blend:
 
         ax, between = (
             new_axes(ax, title="Correlation between members", xlabel="member"),
-            correlations(self._choice.survey.sketch),
+            correlations(self._aligned.members.some_rows(SCREENED_ROWS)),
         )
         varies = np.diag(between) > 0
         ax.figure.colorbar(ax.imshow(np.where(np.outer(varies, varies), between, np.nan), vmax=1), ax=ax)
         ax.grid(visible=False)
         ax.set_xticks(range(len(between)), [str(number + 1) for number in range(len(between))])
-        label_rows(ax, [f"{name}  {number + 1}" for number, name in enumerate(self._panel.names)])
+        label_rows(ax, [f"{name}  {number + 1}" for number, name in enumerate(self._names)])
         return ax
 
     def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -123,26 +132,26 @@ class Blend:
         from kit._plotting import plot_calibration
 
         data = self._labelled
-        if data is None or self._judging.bounds != (0, 1):
+        if data is None or "calibration" not in self.plots:
             raise KitError("a calibration plot needs probabilities, and the truth")
-        best = min(range(len(data.names)), key=lambda at: data.loss(data.values[at].T))
+        best = data.losses.argmin()
         return plot_calibration(
-            {"blend": data.apply(self.recipe), data.names[best]: data.values[best].T}, data.truth.T, ax
+            {"blend": self.recipe.apply(data).T, data.names[best]: data.values[best].T}, data.truth.T, ax
         )
 
     @property
-    def _panel(self) -> Panel:
-        return self._choice.survey.panel
+    def _names(self) -> list[str]:
+        return self._aligned.members.names
 
     @property
     def _weights(self) -> np.ndarray:
-        return np.array([self.recipe.weights[name] for name in self._panel.names])
+        return np.array([self.recipe.weights[name] for name in self._names])
 
     def __repr__(self) -> str:
         """By hand, since importing pandas for the table would double the time of `kit blend`."""
         rows = [f"{'weight':>9}  {'score':>10}  member"]
         for at in np.argsort(-self._weights, kind="stable"):
-            name, score = self._panel.names[at], "" if np.isnan(self._scores[at]) else f"{self._scores[at]:.8g}"
+            name, score = self._names[at], "" if np.isnan(self._scores[at]) else f"{self._scores[at]:.8g}"
             remark = f"  ({self._choice.remarks[name]})" if name in self._choice.remarks else ""
             rows.append(f"{self._weights[at]:9.6f}  {score:>10}  {name}{remark}")
         return printable("\n".join([*self._summary(), *rows, *self._findings()]))
@@ -152,10 +161,10 @@ class Blend:
         return as_html([*self._summary(), weights, "\n".join(self._findings())], digits=6)
 
     def _summary(self) -> list[str]:
-        recipe = self.recipe
+        recipe, judging = self.recipe, self._aligned.members.judging
         sharpness = "" if recipe.sharpness is None else f"sharpness b = {recipe.sharpness:.6g}, "
         return [
-            f"{count(len(recipe.weights), 'member')}, {self._judging}; method {recipe.method}, pooled by {recipe.pool}",
+            f"{count(len(recipe.weights), 'member')}, {judging}; method {recipe.method}, pooled by {recipe.pool}",
             *self._choice.notes,
             f"{sharpness}effective members = {self.effective_members:.2f}",
         ]

@@ -11,8 +11,9 @@ from kit.tables import Source, is_path, read_numbers
 
 from ._manifest import Manifest, read_manifest
 
-Members: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
+Listing: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
 PerMember: TypeAlias = Sequence[float] | Mapping[str, float]
+NEEDS_RECIPE = "needs_recipe"  # in the `attrs` of a table of weights
 
 
 class Member(NamedTuple):
@@ -36,7 +37,7 @@ class Roster(NamedTuple):
 
 
 def list_members(
-    members: Members, scores: PerMember | None, weights: PerMember | None, out_of_fold: "Members | None"
+    members: Listing, scores: PerMember | None, weights: PerMember | None, out_of_fold: "Listing | None"
 ) -> Roster:
     """The members of a manifest, or those of a list or dict, with all that is given for them."""
     names, sources, manifest = _list(members)
@@ -44,6 +45,8 @@ def list_members(
         raise KitError("found no members, expected at least one")
     if len(set(names)) < len(names):
         raise KitError(f"found the members {some(names)}, expected each once")
+    if getattr(weights, "attrs", {}).get(NEEDS_RECIPE):
+        raise KitError("these weights alone would make another blend; give the blend's recipe (recipe=blended.recipe)")
     scored, weighted, past = np.full(len(names), np.nan), None, list[Source]()
     if manifest is not None:
         table = manifest.table
@@ -64,7 +67,7 @@ def list_members(
     )
 
 
-def _list(members: Members) -> tuple[list[str], list[Source], Manifest | None]:
+def _list(members: Listing) -> tuple[list[str], list[Source], Manifest | None]:
     if isinstance(members, Mapping):
         return list(members), list(members.values()), None
     if isinstance(members, Sequence) and not isinstance(members, str):

@@ -73,6 +73,7 @@ def _keep_compiled_code() -> None:
 def _keep_freed_memory() -> None:
     """Each step of a fit frees its scratch memory. Handed back to the system, it must be paged in again."""
     if platform.libc_ver()[0] == "glibc":
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that Arrow and NumPy use the same memory
         trim_threshold, most_mappings, most_arenas = -1, -4, -8  # as malloc.h numbers them
         for setting, value in ((trim_threshold, 2**29), (most_mappings, 0), (most_arenas, 1)):
             ctypes.CDLL(None).mallopt(setting, value)

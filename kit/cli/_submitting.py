@@ -1,21 +1,37 @@
 """Commands on submission files."""
 
 import argparse
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 import kit
 
 from ._command import Commands, Input, Output, add_command, given, write_plot
 
-_METRICS = "log-loss, brier, rps, rmse, mse, rmsle, r2, mae, auc or accuracy"
 _JUDGING = ("metric", "kind", "id_column")
+
+
+class _Names:
+    """The keys of one of the library's tables. They are read when needed, so that `kit --help` imports no NumPy."""
+
+    def __init__(self, module: str, table: str) -> None:
+        self.module, self.table = module, table
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(getattr(import_module(self.module), self.table))
+
+    def __str__(self) -> str:
+        return ", ".join(self)
 
 
 def blend(args: argparse.Namespace) -> None:
     """Blend the files of a manifest, then shift, clip, validate and write."""
     if args.metric is None and args.recipe is None:
         args.usage_error("the following arguments are required: --metric")
-    names = "higher_is_better method sharpness public_rows public_ids truth recipe sample allow_odd_members"
+    names = (
+        "higher_is_better method sharpness public_rows public_ids public_split truth recipe sample allow_odd_members"
+    )
     blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **given(args, *_JUDGING, *names.split()))
     print(blended)
     if args.output:
@@ -27,10 +43,7 @@ def blend(args: argparse.Namespace) -> None:
         blended.save_recipe(args.save_recipe)
         print(f"wrote {args.save_recipe}")
     if args.plots:
-        has_calibration = (
-            args.truth and blended.kind in ("binary", "multi-class", "multi-label") and args.metric != "auc"
-        )
-        for name in ("weights", "correlation", *["calibration"] * bool(has_calibration)):
+        for name in blended.plots:
             write_plot(getattr(blended, f"plot_{name}")(), Path(args.plots, f"blend-{name}.png"))
 
 
@@ -64,20 +77,11 @@ def add_commands(commands: Commands) -> None:
         )
     parser.add_argument(
         "--method",
-        choices=[
-            "leaderboard",
-            "exponential",
-            "weights",
-            "mean",
-            "geometric",
-            "rank",
-            "best",
-            "adjusted",
-            "calibrated",
-            "free",
-        ],
-        help="default: leaderboard where the metric allows, else exponential; the last four need --truth",
+        choices=_Names("kit.blending", "METHODS"),
+        metavar="NAME",
+        help="%(choices)s (default: leaderboard where the metric allows; with --truth, by cross-validation)",
     )
+    parser.add_argument("--public-split", choices=["random", "time"], help="how the public rows were chosen")
     parser.add_argument("--public-rows", type=int, metavar="N", help="how many rows the public leaderboard scores")
     parser.add_argument("--public-ids", type=Input, metavar="CSV", help="which rows it scores, where that is known")
     parser.add_argument(
@@ -86,7 +90,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--recipe", type=Input, metavar="JSON", help="use a saved recipe")
     parser.add_argument("--save-recipe", type=Output, metavar="JSON")
     parser.add_argument("--plots", metavar="DIR", help="draw weights, correlation and, with --truth, calibration")
-    parser.add_argument("--allow-odd-members", action="store_true", help="though inverted or on another scale")
+    parser.add_argument(
+        "--allow-odd-members", action="store_true", help="though inverted, on another scale, or far ahead"
+    )
     parser.add_argument("--sharpness", type=float, metavar="B", help="default: from the gaps between the scores")
     for flag, parse, form in (("--shift", _shift, "FROM:TO=AMOUNT"), ("--clip", _clip, "COLUMN=LOW:HIGH")):
         parser.add_argument(flag, type=parse, action="append", default=[], metavar=form, help="repeatable")
@@ -108,7 +114,8 @@ def add_commands(commands: Commands) -> None:
 
 
 def add_judging_options(parser: argparse.ArgumentParser, *, metric_required: bool) -> None:
-    parser.add_argument("--metric", required=metric_required, metavar="M", help=_METRICS)
+    metric = parser.add_argument("--metric", required=metric_required, metavar="M", help="%(known)s")
+    vars(metric)["known"] = _Names("kit.submissions", "METRICS")
     parser.add_argument("--kind", help="binary, multi-class, multi-label, regression or label")
     parser.add_argument("--id-column", metavar="NAME", help="default: id, or else the first column")
 

@@ -110,6 +110,6 @@ def _check_numbers(cells: Cells, judging: Judging) -> Iterator[Problem]:
     elif judging.kind is Kind.MULTI_LABEL and judging.guessed and not judging.bounds_guessed:
         remedy = "If each row has one true class, divide it by its sum; if not, pass --kind multi-label"
         yield Problem("row-sums", "the row sums are not 1", remedy, fatal=False)
-    if judging.metric is not None and judging.metric.name == "log-loss":
+    if judging.metric is not None and judging.metric.form == "log":
         remedy = "Each miss then adds 34.5 to the summed log loss: clip to about [0.001, 0.999]"
         yield from cells.problem("certain", (numbers == 0) | (numbers == 1), "{} exactly 0 or 1", remedy, False)

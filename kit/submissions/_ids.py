@@ -21,10 +21,16 @@ def repeats(ids: pa.ChunkedArray) -> np.ndarray:
     return np.zeros(len(ids), bool) if distinct == len(ids) else positions(ids, ids) != np.arange(len(ids))
 
 
-def numeric_order(ids: pa.ChunkedArray) -> np.ndarray | None:
-    """The order that sorts the ids, if all are integers. Sorting those is five times as fast as hashing text."""
-    numbers = _as_integers(ids)
-    return None if numbers is None else numbers.argsort()
+def numeric_order(ids: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The order that sorts the ids, and the sorted ids, if all are integers. Hashing their text is far slower."""
+    numbers, row_bits = _as_integers(ids), len(ids).bit_length()
+    if numbers is None or max(-int(numbers.min()), int(numbers.max())).bit_length() + row_bits > 62:
+        return None
+    # With its row in each number's low bits, a plain sort does the work of argsort in a quarter of the time.
+    packed = numbers << row_bits
+    packed += np.arange(len(ids), dtype=np.int32)
+    packed.sort()
+    return packed & (2**row_bits - 1), np.right_shift(packed, row_bits, out=packed)
 
 
 def _as_integers(ids: pa.ChunkedArray) -> np.ndarray | None:

@@ -115,7 +115,7 @@ def _kind_of_metric(metric: Metric | None, columns: int, sample: np.ndarray | No
     if metric.reads == "order":
         return Kind.MULTI_LABEL
     sample_is_multi_class = metric.reads == "probabilities" and sample is not None and _sums_to_one(sample)
-    return Kind.MULTI_CLASS if metric.name == "rps" or sample_is_multi_class else None
+    return Kind.MULTI_CLASS if metric.cumulative or sample_is_multi_class else None
 
 
 def _sums_to_one(values: np.ndarray) -> bool:

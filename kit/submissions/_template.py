@@ -110,16 +110,27 @@ class Template:
         arrays.insert(self.table.named.index(self.id_at), self.written_ids)
         return Table(name, self.header, arrays, np.arange(len(self.ids)) + 2)
 
+    @property
+    def id_order(self) -> np.ndarray | None:
+        """The rows in the order of their ids, where those are integers in another order."""
+        order = self._numeric_order and self._numeric_order[0]
+        return None if order is None or (np.diff(order) == 1).all() else order
+
     @cached_property
-    def _numeric_order(self) -> np.ndarray | None:
+    def _numeric_order(self) -> tuple[np.ndarray, np.ndarray] | None:
         return numeric_order(self.ids)
 
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return to_numpy(pc.binary_length(self.ids))
+
     def _locate_by_sorting(self, ids: pa.ChunkedArray) -> np.ndarray | None:
-        if len(ids) != len(self.ids) or self._numeric_order is None or (order := numeric_order(ids)) is None:
+        own = self._numeric_order if len(ids) == len(self.ids) else None
+        if own is None or (theirs := numeric_order(ids)) is None or not np.array_equal(own[1], theirs[1]):
             return None
-        rows = np.empty_like(order)
-        rows[self._numeric_order] = order
-        return rows if ids.take(from_numpy(rows)).equals(self.ids) else None  # 007 is still not 7
+        rows = np.empty(len(ids), np.intp)
+        rows[own[0]] = theirs[0]
+        return rows if np.array_equal(to_numpy(pc.binary_length(ids))[rows], self._lengths) else None  # 007 is not 7
 
     @property
     def _value_positions(self) -> list[int]:

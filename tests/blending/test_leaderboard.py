@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from kit import KitError, KitWarning, blend, score
-from kit.blending._identities import best_weights, identity
+from kit.blending._identities import identity_of
+from kit.blending._members import Members
 from kit.submissions import METRICS, Judging, Kind
 
 CASES = [
@@ -54,15 +55,16 @@ def test_it_is_the_default_and_beats_exponential_weights_in_private(contest, kin
 def test_newton_finds_the_minimum_that_a_general_optimiser_does(contest, metric):
     game = contest("multi-class", rows=300)
     values = np.array([member.iloc[:, 1:].to_numpy().T for member in game.members.values()])
-    of = identity(values, Judging(Kind.MULTI_CLASS, METRICS[metric], "given"), [0, 1, 2])
+    columns, judging = ["home", "draw", "away"], Judging(Kind.MULTI_CLASS, METRICS[metric], "given")
+    of = identity_of(Members(values, list(game.members), columns, judging))
     losses, toward = np.array(list(game.scores(metric, game.truth).values())), np.full(6, 1 / 6)
 
     def objective(w):
-        return w @ losses + of.expand(w).by_row.mean() + 0.01 * of.noise(losses) / 2 * np.sum((w - toward) ** 2)
+        return w @ losses + of.term(w)[0].mean() + 0.01 / 2 * np.sum((w - toward) ** 2)
 
     constraints = [{"type": "eq", "fun": lambda w: w.sum() - 1}] * of.sums_to_one
     expected = minimize(objective, toward, method="SLSQP", constraints=constraints, tol=1e-14).x
-    assert_allclose(best_weights(of, losses, toward, 0.01), expected, atol=1e-4)
+    assert_allclose(of.best_weights(losses, toward, 0.01 * np.eye(6), toward), expected, atol=1e-4)
 
 
 def test_weights_near_the_exponential_ones_as_the_board_shrinks_or_scores_coarsen(contest):
@@ -190,7 +192,7 @@ def test_negative_weights_keep_values_possible():
 
 def test_a_large_file_is_weighed_on_some_rows_and_blended_on_all(contest, monkeypatch):
     game = contest("multi-class")
-    monkeypatch.setattr("kit.blending._methods._ROWS_FOR_IDENTITY", 2000)
+    monkeypatch.setattr("kit.blending._leaderboard._MOST_ROWS", 2000)
     blended = blend(game.members, game.scores("log-loss"), metric="log-loss", public_rows=3000)
     product = np.prod([game.members[name].iloc[:, 1:] ** w for name, w in blended.recipe.weights.items()], axis=0)
     assert_allclose(blended.submission.iloc[:, 1:], product / product.sum(axis=1, keepdims=True))

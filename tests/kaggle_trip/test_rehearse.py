@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from kit import KitError
+from kit.blending import Recipe
 from kit.kaggle import new_kernel, rehearse
 
 ROOT = Path(__file__).parents[2]
@@ -80,9 +81,9 @@ def test_the_manuals_code_competition_survives_a_rerun(make_kernel, write, leagu
     league.to_csv("input/cup/results.csv", index=False)
     write("id,home_team,away_team\n1,Team 01,Team 02\n2,Team 03,Team 04\n", "input/cup/test.csv")
     write("id,home,draw,away\n1,0.33,0.33,0.33\n2,0.33,0.33,0.33\n", "input/cup/sample_submission.csv")
-    write("member,score,weight\nall seasons,1,0.7\nrecent,1.1,0.3\n", "mine/weights.csv")
+    Recipe("leaderboard", "geometric", {"all seasons": 1.2, "recent": -0.1}, metric="log-loss").save("mine/recipe.json")
     _, *blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/kaggle.md").read_text(), re.DOTALL)
-    kernel = make_kernel(*(block.replace("my-competition", "cup") for block in blocks), kit={"files": ["weights.csv"]})
+    kernel = make_kernel(*(block.replace("my-competition", "cup") for block in blocks), kit={"files": ["recipe.json"]})
     assert rehearse(kernel, rerun=True).rows == 4
 
 
