@@ -1,40 +1,31 @@
 """Files and tables to one array of members, with rows matched by id and columns by name."""
 
-from collections import Counter, deque
+import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from kit._messages import KitError, count, warn
-from kit.submissions import (
-    Judging,
-    Kind,
-    Metric,
-    Template,
-    first_numbers,
-    judge_by,
-    off_one,
-    read_labels,
-    read_outcomes,
-    shared_codes,
-)
+from kit.submissions import Judging, Kind, Metric, Template, has_fractions, judge_by, off_one, read_labels, shared_codes
 from kit.submissions.losses import rescale
-from kit.tables import Source, Table, read_dates, read_numbers, read_table
+from kit.tables import Source, Table, first_numbers, from_numpy, read_table
 
-from ._fitting import FOLDS, Labelled
+from ._backtests import with_match_ids
+from ._columns import Wanted, candidates, locate
 from ._members import Members
 from ._roster import Member
 from ._screening import OVERRIDE
 
-_MATCH = ("date", "home_team", "away_team")
+ROW_NUMBER = "row number"  # stands in for ids where no file has any
 _MOST_WORKERS = 8
 _HELD_ROWS, _KEPT_ROWS = 100_000, 4_000
 _ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot
-_FEWEST_ROWS = 10 * FOLDS
+_FRACTION = re.compile(r"[+-]?\d*\.\d*[1-9]\d*(e[+-]?\d+)?", re.IGNORECASE)
 
 Content = TypeVar("Content")
 
@@ -54,6 +45,9 @@ class Reader:
     template: Template
     judging: Judging
     allow_odd: bool
+    wanted: Wanted | None = None  # without it, all members must have just the template's columns
+    out_of_fold: bool = False  # such files may have further ids, and rows without a forecast, which become NaN
+    notes: list[str] = field(default_factory=list)  # on what had to be assumed
 
     @classmethod
     def open(
@@ -62,18 +56,28 @@ class Reader:
         best: int,
         metric: Metric | None,
         kind: str | None,
-        sample: "Source | None",
+        sample: Template | None,
         id_column: str | None,
         allow_odd: bool,
     ) -> Self:
         """The sample, or else the first member, gives the shape. The best member shows the kind."""
-        ahead = sorted({best, best if sample is not None else 0})
-        tables = dict(zip(ahead, _in_threads(lambda at: _read(listed[at], id_column or "id"), ahead), strict=True))
-        template = Template.read(tables[0] if sample is None else sample, id_column, is_sample=sample is not None)
-        evidence = first_numbers(tables[best], template.find_columns(tables[best]))
-        judging = judge_by(metric, kind, evidence, template.numbers if template.is_sample else None)
+        ahead = sorted({best, best if sample else 0})
+        read = _in_threads(lambda at: read_member(listed[at], [id_column or "id"]), ahead)
+        tables = dict(zip(ahead, read, strict=True))
         listed = [member._replace(source=tables.get(at, member.source)) for at, member in enumerate(listed)]
-        return cls(listed, template, judging, allow_odd)
+        if sample is None:
+            if tables[0].dialect.array:
+                raise KitError(f"{tables[0].name}: has no ids; give the sample (--sample), whose order its rows have")
+            template = Template.read(tables[0], id_column, is_sample=False, metric=metric)
+            evidence = first_numbers(tables[best], template.find_columns(tables[best]))
+            return cls(listed, template, judge_by(metric, kind, evidence), allow_odd)
+        wanted = Wanted(sample.columns, sample.columns if len(sample.columns) > 1 else [], sample.other_columns)
+        evidence = first_numbers(tables[best], wanted.find(tables[best], candidates(tables[best], wanted.ignored), []))
+        return cls(listed, sample, judge_by(metric, kind, evidence, sample.numbers), allow_odd, wanted)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.wanted.names if self.wanted else self.template.columns
 
     def align(self, expected: np.ndarray | None = None) -> Aligned:
         """All members as one array.
@@ -87,8 +91,8 @@ class Reader:
         rows = len(self.template.ids)
         streams = expected is not None and expected.min() >= 0 and rows > _HELD_ROWS and not self.judging.bounds_guessed
         kept = slice(None, None, rows // _KEPT_ROWS if streams else 1)
-        values = np.empty((len(self.listed), len(self.template.columns), len(range(rows)[kept])))
-        total = np.zeros((len(self.template.columns), rows if streams else 0))
+        values = np.empty((len(self.listed), len(self.columns), len(range(rows)[kept])))
+        total = np.zeros((len(self.columns), rows if streams else 0))
         for at, (own, repairs) in enumerate(_in_threads(self._numbers, self.listed)):
             for message in repairs:
                 warn(message)
@@ -99,28 +103,32 @@ class Reader:
         if judging.bounds_guessed and not 0 <= values.min() <= values.max() <= 1:
             judging = replace(judging, kind=Kind.REGRESSION)
         names = [member.name for member in self.listed]
-        return Aligned(
-            Members(values, names, self.template.columns, judging), self.template, [], total if streams else None
-        )
+        return Aligned(Members(values, names, self.columns, judging), self.template, [], total if streams else None)
 
     def _numbers(self, member: Member) -> tuple[np.ndarray, list[str]]:
         """A member's (columns, rows), and what had to be repaired."""
-        table = _read(member, self.template.id_column, self.template.columns)
-        columns, rows = self.template.find_columns(table), self.template.locate(table)
-        values = np.empty((len(columns), len(self.template.ids)))
-        for place, column in enumerate(columns):
-            values[place] = read_numbers(table, column)[slice(None) if rows is None else rows]
+        table = read_member(member, self.template.id_columns, [*self.columns, "pred"])
+        wanted, rows = self._find(table)
+        values = wanted.read(table, rows, self.notes, may_be_empty=self.out_of_fold)
         # A guess is no ground for changing a value.
         return values, [] if self.judging.bounds_guessed else list(self._repair(values, member.name))
+
+    def _find(self, table: Table) -> tuple[Wanted, np.ndarray | slice]:
+        if self.wanted is not None:
+            return self.wanted, locate(self.template, table, self.out_of_fold, self.notes)
+        self.template.find_columns(table)  # refuses any others
+        rows = self.template.locate(table)
+        return Wanted(self.columns, [], self.template.id_columns), slice(None) if rows is None else rows
 
     def _labels(self) -> Aligned:
         template = self.template
 
         def read(member: Member) -> list[tuple[list[str], np.ndarray]]:
-            table = _read(member, template.id_column)
-            columns, rows = template.find_columns(table), template.locate(table)
+            table = read_member(member, template.id_columns)
+            wanted, rows = self._find(table)
+            columns = wanted.find(table, candidates(table, wanted.ignored), self.notes)
             found = (read_labels(table, at, fractions=self.judging.basis == "given") for at in columns)
-            return [(labels, codes if rows is None else codes[rows]) for labels, codes in found]
+            return [(labels, codes[rows]) for labels, codes in found]
 
         vocabularies, codes = zip(*map(shared_codes, zip(*_in_threads(read, self.listed), strict=True)), strict=True)
         names = [member.name for member in self.listed]
@@ -130,17 +138,15 @@ class Reader:
     def _repair(self, values: np.ndarray, name: str) -> Iterator[str]:
         """In place, bring a member's (columns, rows) to what the scorer makes of them, and say what was done."""
         judging, (low, high) = self.judging, self.judging.bounds
-        least, most = values.min(), values.max()
+        least, most = np.fmin.reduce(values, None), np.fmax.reduce(values, None)  # these pass over NaN
         if judging.kind is Kind.MULTI_CLASS and not judging.by_order and (off := off_one(values.T)).any():
-            if (empty := ~values.any(axis=0)).any():
-                raise KitError(
-                    f"{name}: found {count(int(empty.sum()), 'row')} of zeros, the first for the id "
-                    f"{self.template.ids[int(empty.argmax())]}; expected chances in place of a missing forecast"
-                )
-            if least >= 0:
+            if (empty := (values == 0).sum(axis=0) == len(values)).any() and not self.out_of_fold:
+                raise missing_forecasts(name, empty, self.template)
+            values[:, empty], off = np.nan, off & ~empty
+            if least >= 0 and off.any():
                 yield f"{name}: {count(int(off.sum()), 'row')} not summing to 1 rescaled, as Kaggle does"
                 values.T[off] = rescale(values.T[off])
-                most = values.max()
+                most = np.nanmax(values)
         if least < low or most > high:
             outside = int(((values < low) | (values > high)).sum())
             found = f"{name}: {count(outside, 'value')} outside [{low:g}, {high:g}] (from {least:.6g} to {most:.6g})"
@@ -150,37 +156,44 @@ class Reader:
             values.clip(low, high, out=values)
 
 
-def align_with_truth(listed: list[Member], truth: Source, like: Aligned, allow_odd: bool) -> Labelled:
-    """The rows that the truth covers: of out-of-fold forecasts or, where none are listed, of the members."""
-    members, template, judging = like.members, like.template, like.members.judging
-    if judging.metric is None or judging.kind is Kind.LABEL:
-        raise KitError("fitting to the truth needs one of the kit's metrics, and numbers or probabilities to blend")
-    if listed:
-        first = _read(listed[0], template.id_column)
-        wanted = [
-            first.require("id" if _has_match_ids(first) else template.id_column),
-            *map(first.require, members.columns),
-        ]
-        shape = replace(first, header=[first.header[at] for at in wanted], columns=[first.columns[at] for at in wanted])
-        template = Template(shape, 0, is_sample=True)
-        members = Reader([listed[0]._replace(source=first), *listed[1:]], template, judging, allow_odd).align().members
-    if _has_match_ids(template.table):
-        answers = _outcomes(truth, members.columns)
-    else:
-        answers = read_table(truth, name="truth", expected=[template.id_column])
-    id_at = answers.require(template.id_column)
-    answered = Template(answers, id_at, is_sample=False).rows_of(template.ids)
-    rows = np.flatnonzero(answered >= 0)
-    if len(rows) < _FEWEST_ROWS:
-        found = f"covers {count(len(rows), 'row')} of {template.table.name}"
-        raise KitError(f"{answers.name}: {found}, expected {_FEWEST_ROWS} or more")
-    outcomes = read_outcomes(answers.take(answered[rows]), id_at, members.columns, judging.metric)
-    return Labelled(members.values.take(rows, axis=2), members.names, members.columns, judging, outcomes.T)
+def missing_forecasts(name: str, rows: np.ndarray, template: Template) -> KitError:
+    return KitError(
+        f"{name}: found {count(int(rows.sum()), 'row')} of zeros or empty values, the first for the "
+        f"{template.id_columns[0]} {template.ids[int(rows.argmax())]}; expected a forecast of each row"
+    )
+
+
+def ids_of(table: Table, id_column: str | None) -> Template:
+    """A member's or a truth's ids, or else its rows' numbers."""
+    for named in ((id_column or "id").split(","), ["id"]):
+        if all(table.find(name) is not None for name in named):
+            return Template(table, tuple(map(table.require, named)), is_sample=False)
+    if (
+        id_column is None
+        and not table.dialect.array
+        and len(table.named) > 1
+        and not has_fractions(first_numbers(table, table.named[:1]))
+    ):
+        try:
+            return Template.read(table, is_sample=False)
+        except KitError:
+            pass
+    numbers = [pa.chunked_array([from_numpy(np.arange(len(table)))])]
+    return Template(Table(table.name, [ROW_NUMBER], numbers, table.rows), (0,), is_sample=False)
+
+
+def shaped(ids: Template, columns: list[str]) -> Template:
+    """A submission's shape without a sample: these ids, and then these columns."""
+    table, empty = ids.table, pa.chunked_array([pa.nulls(len(ids.ids))])
+    if ids.columns == columns:
+        return ids
+    cells = [*(table.columns[at] for at in ids.id_at), *[empty] * len(columns)]
+    return Template(replace(table, header=ids.id_columns + columns, columns=cells), tuple(range(len(ids.id_at))), False)
 
 
 def public_places(ids: Source, template: Template) -> np.ndarray:
-    table = read_table(ids, name="public ids", expected=[template.id_column])
-    rows = Template(table, table.require(template.id_column), is_sample=False).locate(template.table, subset=True)
+    table = read_table(ids, name="public ids", expected=template.id_columns)
+    rows = template.keyed(table).locate(template.table, subset=True)
     return np.arange(len(template.ids)) if rows is None else np.sort(rows)
 
 
@@ -197,37 +210,15 @@ def _in_threads(work: Callable[..., Content], items: Iterable[object]) -> Iterat
             yield ahead.popleft().result()
 
 
-def _read(member: Member, id_column: str, numeric: Collection[str] = ()) -> Table:
-    """A backtest's forecasts get an id in place of their date and teams."""
-    table = read_table(member.source, name=member.name, expected=[id_column], numeric=numeric)
-    if table.header[:4] != [*_MATCH, "home"]:
-        return table
-    return replace(table, header=["id", *table.header[3:]], columns=[_match_ids(table), *table.columns[3:]])
+def read_member(member: Member, ids: Collection[str], numeric: Collection[str] = ()) -> Table:
+    table = read_table(member.source, name=member.name, expected=ids, numeric=numeric)
+    if not any(_FRACTION.fullmatch(cell.strip()) for cell in table.header) or not all(map(_is_number, table.header)):
+        return with_match_ids(table)
+    # As np.savetxt writes it: what was taken for a header is the first row.
+    columns = [pa.chunked_array([[cell], *table.verbatim(at).chunks]) for at, cell in enumerate(table.header)]
+    header, dialect = [str(at) for at in range(len(columns))], replace(table.dialect, array=True)
+    return Table(table.name, header, columns, np.append(1, table.rows), dialect)
 
 
-def _match_ids(table: Table) -> pa.ChunkedArray:
-    """The day, both teams, and a count that tells a same-day rematch apart."""
-    days = read_dates(table, table.require("date")).astype("datetime64[D]").astype(str).tolist()
-    seen: Counter[tuple[str, ...]] = Counter()
-    ids = []
-    sides = (table.distinct(table.require(name)) for name in _MATCH[1:])
-    for match in zip(days, *(np.array(names, object)[codes] for names, codes in sides), strict=True):
-        seen[match] += 1
-        ids.append("|".join([*match, str(seen[match])]))
-    return pa.chunked_array([ids], pa.string())
-
-
-def _has_match_ids(table: Table) -> bool:
-    return table.header[:2] == ["id", "home"] and table.verbatim(0)[0].as_py().count("|") >= len(_MATCH)
-
-
-def _outcomes(results: Source, classes: list[str]) -> Table:
-    """A results table as a truth for backtest forecasts. Ties are left out where no draw is forecast."""
-    from kit.results import read_results
-
-    matches = read_results(results).matches
-    outcome = np.array(["home", "draw", "away"])[1 + np.sign(matches["away_score"] - matches["home_score"]).astype(int)]
-    columns = [_match_ids(read_table(matches)), pa.chunked_array([outcome.tolist()], pa.string())]
-    return Table("truth", ["id", "target"], columns, np.arange(len(matches))).take(
-        np.flatnonzero(np.isin(outcome, classes))
-    )
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(r"[\d.e+-]+", cell.strip(), re.IGNORECASE) is not None

@@ -8,25 +8,28 @@ import numpy as np
 import pyarrow as pa
 
 from kit._messages import KitError, did_you_mean, quote, some, warn
-from kit.submissions import METRICS, Metric, Template, find_metric
-from kit.tables import Source, from_numpy
+from kit.submissions import METRIC_NAMES, Judging, Kind, Metric, MetricLike, Template, find_metric, metric_name
+from kit.tables import Source, Table, from_numpy
 
-from . import _fitting
-from ._align import Aligned, Reader, align_with_truth, public_places
+from ._align import Aligned, Reader, ids_of, public_places, read_member, shaped
+from ._columns import Wanted
 from ._identities import has_identity
 from ._leaderboard import Board
 from ._methods import METHODS, Choice, Evidence, Method
+from ._out_of_fold import Known, align_with_truth
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
-from ._roster import Listing, PerMember, Roster, list_members
+from ._roster import Listing, Member, Others, PerMember, Roster, list_members
 from ._screening import check_scores, far_ahead, screen
+from ._selection import fit_to_truth
+from ._target import OwnMetric
 
 
 def blend(
     members: Listing,
     scores: PerMember | None = None,
     *,
-    metric: str | None = None,
+    metric: MetricLike | None = None,
     higher_is_better: bool | None = None,
     method: str | None = None,
     sharpness: float | None = None,
@@ -35,6 +38,8 @@ def blend(
     public_ids: "Source | None" = None,
     public_split: str | None = None,
     truth: "Source | None" = None,
+    target: str | None = None,
+    folds: str | None = None,
     out_of_fold: "Listing | None" = None,
     cross_validate: bool = True,
     recipe: Recipe | str | os.PathLike[str] | None = None,
@@ -44,21 +49,26 @@ def blend(
     kind: str | None = None,
     id_column: str | None = None,
     allow_odd_members: bool = False,
+    progress: bool = True,
 ) -> Blend:
     """Blend submissions, then shift, clip and renormalise. docs/blending.md describes the methods.
 
     Args:
-        members: a manifest with the columns `file` and `score`; or a list or dict of paths and DataFrames.
+        members: a manifest with the columns `file` and `score`; a folder of pairs such as `oof_NAME.npy` and
+            `test_NAME.npy`; a table with a column for each; or a list or dict of paths, DataFrames and arrays.
         scores: the members' public scores, where they come without a manifest.
-        metric: what the scores measure. One that the kit does not know needs `higher_is_better`.
+        metric: what the scores measure. A name that the kit does not know needs `higher_is_better`, as does a
+            function of the truth and the predictions.
         method: by default `leaderboard` where the metric allows it, and else `exponential`. With `truth`, the
-            one that cross-validates best.
+            simplest that cross-validates within noise of the best.
         sharpness: b in exp(b x (best - score)). Given alone, it selects exponential weights.
         weights: your own, in place of scores. To make an earlier blend again, give its recipe.
         public_rows: how many rows the public leaderboard scores.
         public_ids: a table of their ids, where they are known.
         public_split: `random` or `time`, how they were chosen. By default the order of the rows is tested.
         truth: known outcomes, to fit to. They are of the members' own rows, or of `out_of_fold`.
+        target: the truth's column, where the sample does not name it. Out-of-fold files that hold it need no `truth`.
+        folds: a column of folds or groups, whose rows stay together in cross-validation. By default `fold`, if any.
         out_of_fold: each member's forecasts of the truth's rows; a manifest lists them in a column `oof`.
         cross_validate: without it, a given method is fitted several times as fast, and not tested.
         recipe: an earlier blend's, or its file, to use as it is.
@@ -66,7 +76,8 @@ def blend(
         clip: `{column: (low, high)}`; None leaves a side open.
         sample: the competition's sample, which sets the header and the order of the rows.
         kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
-        allow_odd_members: blend a member that seems inverted, swapped or on another scale, or scores far ahead.
+        allow_odd_members: blend a member that seems inverted, swapped or on another scale, or seems too good.
+        progress: show a bar while methods are cross-validated.
 
     >>> import pandas as pd
     >>> first = pd.DataFrame({"id": ["a", "b"], "won": [0.8, 0.4]})
@@ -76,56 +87,75 @@ def blend(
     0  a  0.7
     1  b  0.5
     """
-    roster = list_members(members, scores, weights, out_of_fold)
-    inputs = [members, sample, truth, public_ids, recipe, *(one.source for one in roster.members + roster.out_of_fold)]
-    _check_options(method, sharpness, truth is not None, recipe is not None)
+    recipe_file = recipe
     if recipe is not None:
         recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
         metric, kind = metric or recipe.metric, kind or recipe.kind
     if metric is None:
         raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
-    known, names = find_metric(metric), [member.name for member in roster.members]
-    if method is None and roster.weights is not None and all(one is None for one in (recipe, truth, sharpness)):
-        method = "weights"
-    by_scores = recipe is None and truth is None and (method is None or METHODS[method].needs_scores)
-    losses = _losses(roster, metric, known, higher_is_better) if by_scores else np.zeros(len(names))
+    known = find_metric(metric)
+    if known is not None and known.reads == "masks":
+        raise KitError(f"{known.name} is for validation alone; the kit does not blend masks")
+    template = None if sample is None else Template.read(sample, id_column, metric=known)
 
-    reader = Reader.open(roster.members, int(losses.argmin()), known, kind, sample, id_column, allow_odd_members)
-    labelled, tested = None, dict[str, float]()
+    named = [*(template.header if template else ()), *(name for name in (id_column, target, folds) if name)]
+    roster = list_members(members, scores, weights, out_of_fold, Others([truth, sample], named))
+    sources = [one.source for one in roster.members + roster.out_of_fold]
+    inputs = [members, out_of_fold, sample, truth, public_ids, recipe_file]
+    inputs += [source.name if isinstance(source, Table) else source for source in sources]
+    has_nothing_else = roster.out_of_fold and np.isnan(roster.scores).all() and roster.weights is None and not method
+    if truth is None and recipe is None and (target is not None or has_nothing_else):
+        truth = (roster.out_of_fold or roster.members)[0].source
+    _check_options(method, sharpness, truth is not None, recipe is not None)
+
+    labelled = None
     if recipe is not None:
-        aligned, choice = _follow(reader, recipe)
+        aligned, choice = _follow(recipe, roster.members, known, kind, template, id_column, allow_odd_members)
     elif truth is not None:
-        aligned = reader.align()
-        left_out = screen(aligned.members, losses, allow_odd_members)
-        labelled = align_with_truth(roster.out_of_fold, truth, aligned, allow_odd_members).without(left_out)
-        choice, tested = _fit(labelled, method, cross_validate)
-        choice.remarks.update(left_out)
+        higher = _direction(metric, known, higher_is_better)
+        if known is None and isinstance(metric, str):
+            raise KitError(f"found the metric {quote(metric)}, expected with a truth one of the kit's, or a function")
+        measure = known or OwnMetric(metric, higher)  # type: ignore[arg-type]
+        facts = Known(truth, target, folds, measure, kind, template, id_column, allow_odd_members)
+        aligned, labelled, aim, remarks, notes = align_with_truth(roster, facts)
+        choice = fit_to_truth(labelled, method, cross_validate, progress)
+        own = replace(choice.recipe, columns=aim.columns, classes=aim.classes, target=aim.name)
+        choice = replace(choice, recipe=own, remarks=remarks, notes=notes + choice.notes)
     else:
-        method = method or (
-            "leaderboard"
-            if has_identity(reader.judging, reader.template.columns) and sharpness is None
-            else "exponential"
+        method = method or ("weights" if roster.weights is not None and sharpness is None else None)
+        by_scores = method is None or METHODS[method].needs_scores
+        losses = (
+            _losses(roster, known, _direction(metric, known, higher_is_better))
+            if by_scores
+            else np.zeros(len(roster.members))
         )
+        reader = Reader.open(roster.members, int(losses.argmin()), known, kind, template, id_column, allow_odd_members)
+        usual = "leaderboard" if has_identity(reader.judging, reader.columns) and sharpness is None else "exponential"
         board = _board(reader.template, public_rows, public_ids, public_split)
-        evidence = Evidence(
-            roster.scores, losses, None if by_scores else roster.weights, sharpness, board, allow_odd_members
-        )
-        aligned, choice = _weigh(reader, METHODS[method], evidence)
+        given = None if by_scores else roster.weights
+        evidence = Evidence(roster.scores, losses, given, sharpness, board, allow_odd_members)
+        aligned, choice = _weigh(reader, METHODS[method or usual], evidence)
 
     own = choice.recipe
     recipe = replace(
         own,
-        weights={name: own.weights.get(name, 0.0) for name in names},
+        weights={name: own.weights.get(name, 0.0) for name in aligned.members.names},
         shift=[*own.shift, *shift],
         clip=own.clip | dict(clip or {}),
-        metric=metric,
+        metric=metric_name(metric),
         kind=str(aligned.members.judging.kind),
     )
-    columns = list(recipe.apply(aligned.members, aligned.mean))
+    return Blend(replace(choice, recipe=recipe), aligned, roster.scores, _submission(recipe, aligned), labelled, inputs)
+
+
+def _submission(recipe: Recipe, aligned: Aligned) -> Table:
+    blended = recipe.apply(aligned.members, aligned.mean)
+    columns = list(blended) if recipe.decision is None else [recipe.decision.written(blended)]
     for at, labels in enumerate(aligned.vocabularies):
         columns[at] = pa.chunked_array([labels]).take(from_numpy(columns[at]))
-    choice = replace(choice, recipe=recipe)
-    return Blend(tested, choice, aligned, roster.scores, aligned.template.filled(columns, "blend"), labelled, inputs)
+    if len(columns) != len(aligned.template.columns):
+        raise KitError(f"found the columns {some(aligned.template.columns)}, expected the {len(columns)} of the recipe")
+    return aligned.template.filled(columns, "blend")
 
 
 def _check_options(method: str | None, sharpness: float | None, has_truth: bool, has_recipe: bool) -> None:
@@ -139,19 +169,27 @@ def _check_options(method: str | None, sharpness: float | None, has_truth: bool,
         raise KitError(f"found the method {quote(method)}, expected {others} one of {', '.join(possible)}")
 
 
-def _losses(roster: Roster, name: str, metric: Metric | None, higher_is_better: bool | None) -> np.ndarray:
-    """The scores, checked, and turned so that lower is better."""
-    if metric is None and higher_is_better is None:
+def _direction(metric: MetricLike, known: Metric | None, higher_is_better: bool | None) -> bool:
+    """Whether higher is better. It is never guessed."""
+    if known is not None:
+        if higher_is_better not in (None, known.higher_is_better):
+            better = "higher" if known.higher_is_better else "lower"
+            raise KitError(f"under {known.name} {better} is better, but the opposite direction was given")
+        return known.higher_is_better
+    if higher_is_better is None:
+        name = metric_name(metric)
         raise KitError(
-            f"the metric {quote(name)} is unknown{did_you_mean(name, METRICS)}, so give its direction: "
+            f"the metric {quote(name)} is unknown{did_you_mean(name, METRIC_NAMES)}, so give its direction: "
             "--higher-is-better or --lower-is-better (higher_is_better= in Python)"
         )
-    if metric is not None and higher_is_better not in (None, metric.higher_is_better):
-        better = "higher" if metric.higher_is_better else "lower"
-        raise KitError(f"under {metric.name} {better} is better, but the opposite direction was given")
+    return higher_is_better
+
+
+def _losses(roster: Roster, metric: Metric | None, higher_is_better: bool) -> np.ndarray:
+    """The scores, checked, and turned so that lower is better."""
     scores, names = roster.require_scores(), [member.name for member in roster.members]
     check_scores(scores, names, metric)
-    losses = -scores if higher_is_better or (metric and metric.higher_is_better) else scores
+    losses = -scores if higher_is_better else scores
     if (ahead := far_ahead(losses)) is not None:
         warn(f"{names[ahead]}: its score is implausibly far ahead of the rest; check for a typo or a leak")
     return losses
@@ -166,21 +204,40 @@ def _board(template: Template, rows: int | None, ids: "Source | None", split: st
     return Board(rows, split, None if ids is None else public_places(ids, template), template.id_order, is_grid)
 
 
-def _follow(reader: Reader, recipe: Recipe) -> tuple[Aligned, Choice]:
-    names = [member.name for member in reader.listed]
+def _follow(
+    recipe: Recipe,
+    listed: list[Member],
+    metric: Metric | None,
+    kind: str | None,
+    sample: Template | None,
+    id_column: str | None,
+    allow_odd: bool,
+) -> tuple[Aligned, Choice]:
+    names = [member.name for member in listed]
     if recipe.weights.keys() != set(names):
         raise KitError(f"found the members {some(names)}, expected the recipe's {some(list(recipe.weights))}")
+    if recipe.columns:  # it was fitted, and knows what it was fitted to
+        outputs = [recipe.target or "target"] if recipe.decision else recipe.columns
+        template = sample or shaped(ids_of(read_member(listed[0], [id_column or "id"]), id_column), outputs)
+        order = [template.columns.index(name) for name in outputs if name in template.columns]
+        if len(outputs) > 1 and order != list(range(len(outputs))):
+            raise KitError(f"found the columns {some(template.columns)}, expected the recipe's {some(outputs)}")
+        judging = Judging(Kind(kind or Kind.REGRESSION), None if recipe.decision else metric, "from the recipe")
+        wanted = Wanted(recipe.columns, recipe.classes, template.other_columns)
+        reader = Reader(listed, template, judging, allow_odd, wanted)
+    else:
+        reader = Reader.open(listed, 0, metric, kind, sample, id_column, allow_odd)
     weights = np.array([recipe.weights[name] for name in names])
-    aligned = reader.align(weights if recipe.pool == "mean" else None)
+    aligned = reader.align(weights if recipe.pool == "mean" and not recipe.stack else None)
     unused = {name for name in names if not recipe.weights[name]}
-    screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), reader.allow_odd)
-    return aligned, Choice(recipe)
+    screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), allow_odd)
+    return aligned, Choice(recipe, notes=sorted(set(reader.notes)))
 
 
 def _weigh(reader: Reader, method: Method, evidence: Evidence) -> tuple[Aligned, Choice]:
     judging = reader.judging
     # A predicted score needs all rows, and there is one where a mean is the metric's own pool.
-    predicts = has_identity(judging, reader.template.columns) and judging.metric and judging.metric.pool == "mean"
+    predicts = has_identity(judging, reader.columns) and judging.metric and judging.metric.pool == "mean"
     aligned = reader.align(method.fixed(evidence) if method.fixed and not (predicts or judging.by_order) else None)
     left_out = screen(aligned.members, evidence.losses, evidence.allow_odd)
     left_out = left_out if evidence.weights is None else {}  # given weights stand as they are
@@ -190,17 +247,4 @@ def _weigh(reader: Reader, method: Method, evidence: Evidence) -> tuple[Aligned,
     kept = [name not in left_out for name in aligned.members.names]
     evidence = replace(evidence, scores=evidence.scores[kept], losses=evidence.losses[kept])
     choice = method.without_truth(aligned.members.without(left_out), evidence)
-    choice.remarks.update(left_out)
-    return aligned, choice
-
-
-def _fit(data: _fitting.Labelled, method: str | None, cross_validate: bool) -> tuple[Choice, dict[str, float]]:
-    fits = {name: one.with_truth for name, one in METHODS.items() if one.with_truth}
-    tested = _fitting.cross_validate(data, fits) if cross_validate or method is None else {}
-    if method is None:
-        method = (max if data.judging.metric and data.judging.metric.higher_is_better else min)(
-            tested, key=tested.__getitem__
-        )
-    if (recipe := fits[method](data)) is None:
-        raise KitError(f"found the method {quote(method)}, which does not suit this metric and kind of submission")
-    return Choice(recipe), tested
+    return aligned, replace(choice, remarks=choice.remarks | left_out, notes=sorted(set(reader.notes)) + choice.notes)

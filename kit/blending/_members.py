@@ -1,5 +1,6 @@
 """Aligned members as one array, and the scales on which they are pooled. Rows run along the last axis."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import iadd
@@ -34,23 +35,26 @@ class Members:
         """The values of evenly spaced rows."""
         return self.values[..., :: -(-self.rows // most)]
 
-    def without(self, names: "set[str] | dict[str, str]") -> Self:
+    def without(self, names: Collection[str]) -> Self:
         kept = [at for at, name in enumerate(self.names) if name not in names]
         return replace(self, values=self.values[kept], names=[self.names[at] for at in kept]) if names else self
 
     def pooled(self, pool: str, weights: np.ndarray) -> np.ndarray:
-        """(columns, rows). Members are added one at a time, so that no second array of them all is made."""
+        """(columns, rows)."""
         if pool == "vote":
             return weighted_vote(self.values, weights)
-        kind = self.judging.kind
-        terms = (weights[at] * to_scale(self.values[at], pool, kind) for at in np.flatnonzero(weights))
-        return from_scale(reduce(iadd, terms), pool, kind)
+        return from_scale(self.total(pool, weights), pool, self.judging.kind)
+
+    def total(self, pool: str, weights: np.ndarray) -> np.ndarray:
+        """Members are added one at a time, so that no second array of them all is made."""
+        terms = (weights[at] * to_scale(self.values[at], pool, self.judging.kind) for at in np.flatnonzero(weights))
+        return reduce(iadd, terms)
 
 
 def to_scale(values: np.ndarray, pool: str, kind: Kind) -> np.ndarray:
     """The scale on which a pool is a weighted sum. The geometric one has log chances, log odds or log amounts."""
     if pool == "rank":
-        return (np.apply_along_axis(ranks, -1, values) - 0.5) / values.shape[-1]
+        return np.apply_along_axis(lambda column: (ranks(column) - 0.5) / len(column), -1, values)
     if pool != "geometric":
         return np.log1p(values) if pool == "log1p" else values
     if kind is Kind.REGRESSION:

@@ -12,6 +12,7 @@ from kit.submissions import Kind
 
 from . import _fitting
 from ._identities import has_identity
+from ._labelled import Labelled
 from ._leaderboard import Board, Estimate, Leaderboard, NotApplicableError, board_size
 from ._members import Members
 from ._recipe import Recipe
@@ -40,11 +41,12 @@ class Choice:
     remarks: dict[str, str] = field(default_factory=dict)  # by member
     notes: list[str] = field(default_factory=list)
     predict: Callable[[dict[str, float]], Estimate] | None = None  # of any weights, in the recipe's pool
+    tested: dict[str, float] = field(default_factory=dict)  # each method's cross-validated score
 
 
 class Method(NamedTuple):
     without_truth: Callable[[Members, Evidence], Choice] | None = None
-    with_truth: Callable[[_fitting.Labelled], Recipe | None] | None = None  # None where it does not suit the metric
+    with_truth: Callable[[Labelled], Recipe | None] | None = None  # None where it does not suit the metric
     needs_scores: bool = False
     fixed: Callable[[Evidence], np.ndarray] | None = None  # the weights of a plain mean, if no forecast changes them
 
@@ -182,16 +184,18 @@ def _assumed(board: Board, size: int, gain: str) -> list[str]:
     return [] if is_known else [f"a cautious {size:,} public rows are assumed; give --public-rows {gain}"]
 
 
-# Those that fit to a truth stand simplest first.
+# Those that fit to a truth stand simplest first. An average is a safer bet than the best member alone.
 METHODS = {
     "leaderboard": Method(leaderboard, needs_scores=True),
     "weights": Method(partial(average, "weights", None), fixed=_given_weights),
     "geometric": Method(partial(average, "geometric", "geometric")),
     "rank": Method(partial(average, "rank", "rank")),
-    "best": Method(with_truth=_fitting.best),
     "mean": Method(partial(average, "mean", "mean"), _fitting.mean, fixed=_given_weights),
     "exponential": Method(exponential, _fitting.exponential, needs_scores=True, fixed=_exponential_weights),
+    "best": Method(with_truth=_fitting.best),
     "adjusted": Method(with_truth=_fitting.adjusted),
     "calibrated": Method(with_truth=_fitting.calibrated),
+    "hill-climbing": Method(with_truth=_fitting.hill_climbing),
     "free": Method(with_truth=_fitting.free),
+    "stack": Method(with_truth=_fitting.stack),
 }

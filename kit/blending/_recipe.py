@@ -1,7 +1,7 @@
 """Everything that turns members into a submission, in a form that can be saved and used again."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,10 +11,12 @@ from kit._messages import KitError, did_you_mean, quote, some
 from kit.submissions import Judging, Kind
 from kit.tables import name_key, read_json, write_json
 
+from ._decision import Decision
 from ._members import POOLS, Members, from_scale, to_scale
+from ._stack import Stack
 
 _FORMAT = "matchday-kit recipe"
-_VERSION = 1
+_VERSION = 2  # version 1 lacks the fields from `stack` on, whose defaults leave it as it was
 
 Shift = tuple[str, str, float]
 Bounds = tuple[float | None, float | None]
@@ -22,7 +24,7 @@ Bounds = tuple[float | None, float | None]
 
 @dataclass(frozen=True)
 class Recipe:
-    """Pool the members, calibrate, shift, clip and renormalise, in that order."""
+    """Pool or stack the members, calibrate, shift, clip, renormalise and decide, in that order."""
 
     method: str
     pool: str
@@ -33,7 +35,12 @@ class Recipe:
     shift: list[Shift] = field(default_factory=list)
     clip: dict[str, Bounds] = field(default_factory=dict)
     metric: str | None = None
-    kind: str | None = None
+    kind: str | None = None  # of the members' values
+    stack: Stack | None = None  # in place of the weights, which then only sum it up
+    decision: Decision | None = None
+    columns: list[str] = field(default_factory=list)  # of the members that it was fitted to
+    classes: list[str] = field(default_factory=list)  # the truth's label for each of them, or both for a single one
+    target: str | None = None  # the truth's column
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_json({"format": _FORMAT, "version": _VERSION, **asdict(self)}, path)
@@ -41,31 +48,49 @@ class Recipe:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         content = read_json(path)
-        if (content.pop("format", None), content.pop("version", None)) != (_FORMAT, _VERSION):
-            raise KitError(f"{path}: is not a recipe of format version {_VERSION}")
+        if content.pop("format", None) != _FORMAT or content.pop("version", None) not in (1, _VERSION):
+            raise KitError(f"{path}: is not a recipe of format version 1 or {_VERSION}")
         try:
             recipe = cls(**content)
-            numbers = [*recipe.weights.values(), *recipe.offsets.values(), recipe.temperature]
-            numbers += [amount for _, _, amount in recipe.shift] + [b or 0 for lh in recipe.clip.values() for b in lh]
-            if recipe.pool in POOLS and np.isfinite(numbers).all():
+            stack, decision = content.get("stack"), content.get("decision")
+            recipe = replace(recipe, stack=stack and Stack(**stack), decision=decision and Decision(**decision))
+            if recipe._is_whole():
                 return recipe
         except (TypeError, ValueError, AttributeError):
             pass
         raise KitError(f"{path}: is a damaged recipe; fit and save it again")
+
+    def _is_whole(self) -> bool:
+        numbers = [*self.weights.values(), *self.offsets.values(), self.temperature]
+        numbers += [amount for _, _, amount in self.shift] + [b or 0 for lh in self.clip.values() for b in lh]
+        size = len(self.columns)
+        if self.stack is not None:
+            numbers += [*np.reshape(self.stack.bounds, 2), *np.reshape(self.stack.intercepts, size)]
+            numbers += [
+                value
+                for own in self.stack.coefficients.values()
+                for value in np.reshape(own, size * size * (1 + (self.pool == "geometric")))
+            ]
+        if self.decision is not None:
+            numbers += [*np.reshape(self.decision.numbers, len(self.decision.labels) - (self.decision.rule == "cuts"))]
+        return self.pool in POOLS and bool(np.isfinite(numbers).all()) and any(self.weights.values())
 
     @classmethod
     def of(cls, members: Members, method: str, pool: str, weights: np.ndarray, sharpness: float | None = None) -> Self:
         return cls(method, pool, dict(zip(members.names, weights.tolist(), strict=True)), sharpness)
 
     def apply(self, members: Members, pooled: np.ndarray | None = None) -> np.ndarray:
-        """The blend, as (columns, rows). `pooled` spares the first step, where the reader took it."""
+        """The blend, as (columns, rows), up to its decision. `pooled` spares the first step, if it is done."""
         weights = np.array([self.weights[name] for name in members.names])
-        pooled = members.pooled(self.pool, weights) if pooled is None else pooled
+        if pooled is None:
+            pooled = self.stack.pooled(members, self.pool) if self.stack else members.pooled(self.pool, weights)
         if members.judging.kind is Kind.LABEL:
             if self.shift or self.clip:
                 raise KitError(f"shifts and clips need numbers, but this submission is {members.judging}")
             return pooled
-        if weights.min() < 0 and not members.judging.by_order:  # no blend goes below zero if no member does
+        if (
+            self.stack or weights.min() < 0
+        ) and not members.judging.by_order:  # no blend goes below zero if no member does
             floor, ceiling = members.judging.bounds
             pooled = pooled.clip(max(floor, 0) if members.values.min() >= 0 else floor, ceiling)
         return self.finish(pooled, members.columns, members.judging)

@@ -9,11 +9,11 @@ import numpy as np
 
 from kit._display import as_html, printable
 from kit._messages import KitError, count
-from kit.submissions import Kind, Report, write_submission
+from kit.submissions import Kind, Report, find_metric, write_submission
 from kit.tables import Table, refuse_overwrite
 
-from ._align import Aligned
-from ._fitting import Labelled
+from ._align import ROW_NUMBER, Aligned
+from ._labelled import Labelled
 from ._leaderboard import Estimate
 from ._methods import Choice
 from ._recipe import Recipe
@@ -28,13 +28,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Blend:
-    """A blended submission and how it was made. Printing it shows each member's weight.
+    """A blended submission and how it was made. Printing it shows each member's weight."""
 
-    Attributes:
-        cross_validation: where a truth was given, each method's score on rows that it was not fitted to.
-    """
-
-    cross_validation: dict[str, float]
     _choice: Choice
     _aligned: Aligned
     _scores: np.ndarray
@@ -60,9 +55,18 @@ class Blend:
         remarks = [self._choice.remarks.get(name, "") for name in names]
         columns = {"score": self._scores, "weight": self._weights, "remark": remarks}
         table, recipe = pd.DataFrame(columns, pd.Index(names, name="member")), self.recipe
-        if recipe.pool != self._aligned.members.usual_pool or recipe.method in ("adjusted", "calibrated"):
+        if (
+            recipe.pool != self._aligned.members.usual_pool
+            or recipe.method in ("adjusted", "calibrated", "stack")
+            or recipe.decision
+        ):
             table.attrs[NEEDS_RECIPE] = True
         return table
+
+    @property
+    def cross_validation(self) -> dict[str, float]:
+        """Where a truth was given, each method's score on rows that it was not fitted to."""
+        return self._choice.tested
 
     @property
     def sharpness(self) -> float | None:
@@ -70,7 +74,12 @@ class Blend:
 
     @property
     def kind(self) -> Kind:
-        return self._aligned.members.judging.kind
+        """Of the submission."""
+        metric = find_metric(self.recipe.metric)
+        is_rounded = metric is not None and metric.reads == "numbers"
+        if self.recipe.decision is None:
+            return self._aligned.members.judging.kind
+        return Kind.REGRESSION if is_rounded else Kind.LABEL
 
     @property
     def effective_members(self) -> float:
@@ -90,7 +99,9 @@ class Blend:
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
         """Validate the blend, then write it."""
         refuse_overwrite(path, self._inputs)
-        metric = self._aligned.members.judging.metric.name if self._aligned.members.judging.metric else None
+        if self._aligned.template.id_columns == [ROW_NUMBER]:
+            raise KitError("no member has ids, so a submission needs the sample's (--sample)")
+        metric = self.recipe.metric
         return write_submission(self._table, path, sample=self._aligned.template, metric=metric, kind=self.kind)
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
@@ -174,6 +185,7 @@ class Blend:
         if (predicted := self.predicted_score) is not None:
             before = ", before the shift and clip" if recipe.shift or recipe.clip else ""
             lines.append(f"predicted public score {predicted.score:.6g} ± {predicted.error:.2g}{before}")
+        lines += [f"submitted: {recipe.decision}"] * (recipe.decision is not None)
         if self.cross_validation:
             lines += [f"cross-validated {recipe.metric}, where best is the best member alone:"]
             lines += [f"{score:12.6g}  {method}" for method, score in self.cross_validation.items()]

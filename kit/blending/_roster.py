@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from kit._messages import KitError, count, quote, some
-from kit.tables import Source, is_path, read_numbers
+from kit.tables import Source, is_path, read_numbers, read_table
 
+from ._folder import find_pairs, split_wide
 from ._manifest import Manifest, read_manifest
 
 Listing: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
@@ -19,6 +21,13 @@ NEEDS_RECIPE = "needs_recipe"  # in the `attrs` of a table of weights
 class Member(NamedTuple):
     name: str  # the whole path as given, since a notebook's members are all called submission.csv
     source: Source
+
+
+class Others(NamedTuple):
+    """What is known to be no member."""
+
+    files: list[object]
+    columns: list[str]
 
 
 class Roster(NamedTuple):
@@ -37,10 +46,17 @@ class Roster(NamedTuple):
 
 
 def list_members(
-    members: Listing, scores: PerMember | None, weights: PerMember | None, out_of_fold: "Listing | None"
+    members: Listing,
+    scores: PerMember | None,
+    weights: PerMember | None,
+    out_of_fold: "Listing | None",
+    others: Others,
 ) -> Roster:
-    """The members of a manifest, or those of a list or dict, with all that is given for them."""
-    names, sources, manifest = _list(members)
+    """The members of a manifest, a folder, a wide table, a list or a dict, with all that is given for them."""
+    if is_path(members) and Path(members).expanduser().is_dir():
+        members, paired = _of_folder(Path(members).expanduser(), others)
+        out_of_fold = (paired or None) if out_of_fold is None else out_of_fold
+    names, sources, manifest = _list(members, others)
     if not names:
         raise KitError("found no members, expected at least one")
     if len(set(names)) < len(names):
@@ -54,10 +70,12 @@ def list_members(
         weighted = None if (at := table.find("weight")) is None else read_numbers(table, at)
         past = list(manifest.out_of_fold)
     if out_of_fold is not None:
-        past_names, past, _ = _list(out_of_fold)
-        if len(past) != len(names) or (isinstance(out_of_fold, Mapping) and set(past_names) != set(names)):
+        past_names, past, listing = _list(out_of_fold, others)
+        is_listed = isinstance(out_of_fold, Sequence | np.ndarray) and not is_path(out_of_fold)
+        if not is_listed and set(past_names) == set(names):
+            past = [past[past_names.index(name)] for name in names]
+        elif len(past) != len(names) or not (is_listed or listing):
             raise KitError(f"found out-of-fold forecasts of {some(past_names)}, expected those of {some(names)}")
-        past = [out_of_fold[name] for name in names] if isinstance(out_of_fold, Mapping) else past
     return Roster(
         list(map(Member, names, sources)),
         list(map(Member, names, past)),
@@ -67,15 +85,29 @@ def list_members(
     )
 
 
-def _list(members: Listing) -> tuple[list[str], list[Source], Manifest | None]:
+def _list(members: Listing, others: Others) -> tuple[list[str], list[Source], Manifest | None]:
+    if isinstance(members, np.ndarray) and (members.ndim == 3 or len(members) < members[:1].size):
+        members = list(members)  # stacked, with a member in each row
     if isinstance(members, Mapping):
-        return list(members), list(members.values()), None
+        return list(map(str, members)), list(members.values()), None
     if isinstance(members, Sequence) and not isinstance(members, str):
         names = [os.fspath(one) if is_path(one) else f"member {at + 1}" for at, one in enumerate(members)]
         return names, list(members), None
+    table = read_table(members, name="members", expected=("file", "score", "id"))
+    if table.find("file", "score", "weight") is None and (wide := split_wide(table, others.columns)):
+        return _list(wide, others)
     manifest = read_manifest(members)
-    paths = manifest.paths
-    return manifest.labels, list(paths), manifest
+    return manifest.labels, list(manifest.paths), manifest
+
+
+def _of_folder(folder: Path, others: Others) -> tuple[Mapping[str, Source], Mapping[str, Source]]:
+    """A single pair may be wide, with a column for each model."""
+    tests, past = find_pairs(folder, {Path(path).expanduser().resolve() for path in others.files if is_path(path)})
+    if len(tests) == len(past) == 1:
+        wide = [split_wide(read_table(*own.values(), expected=["id"]), others.columns) for own in (tests, past)]
+        if len(wide[0]) > 1:
+            return wide[0], wide[1]
+    return tests, past
 
 
 def per_member(given: Any, names: list[str], what: str) -> np.ndarray:

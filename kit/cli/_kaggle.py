@@ -50,6 +50,7 @@ def fetch(args: argparse.Namespace) -> None:
 def submit(args: argparse.Namespace) -> None:
     """Validate and submit a file or a pushed kernel, and add it to the manifest with its score."""
     options = given(args, "message", "sample", "metric", "kind", "id_column", "manifest", "force", "time_limit")
+    options |= given(args, "test", "check")
     print(kit.kaggle.submit(args.entry, args.competition, client=_client(args), **options))
 
 
@@ -101,6 +102,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("-m", "--message", help="the submission's description, and its note in the manifest")
     _add(parser, "--sample", "--manifest", "--time-limit", *_PATIENCE)
     add_judging_options(parser, metric_required=False)
+    parser.add_argument("--test", metavar="CSV", help="the test set, whose ids count in place of the sample's")
+    parser.add_argument("--no-validate", dest="check", action="store_false", help="send a file that you know is right")
     parser.add_argument("--force", action="store_true", help="submit a file that has been scored already")
 
     parser = add_command(commands, "scores", scores, "kaggle scores SLUG")

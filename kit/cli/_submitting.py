@@ -9,11 +9,12 @@ import kit
 
 from ._command import Commands, Input, Output, add_command, given, write_plot
 
+_TARGET = "the truth's column, where the submission does not name it"
 _JUDGING = ("metric", "kind", "id_column")
 
 
 class _Names:
-    """The keys of one of the library's tables. They are read when needed, so that `kit --help` imports no NumPy."""
+    """The names in one of the library's tables. They are read when needed, so that `kit --help` imports no NumPy."""
 
     def __init__(self, module: str, table: str) -> None:
         self.module, self.table = module, table
@@ -26,12 +27,11 @@ class _Names:
 
 
 def blend(args: argparse.Namespace) -> None:
-    """Blend the files of a manifest, then shift, clip, validate and write."""
+    """Blend the files of a manifest or a folder, then shift, clip, validate and write."""
     if args.metric is None and args.recipe is None:
         args.usage_error("the following arguments are required: --metric")
-    names = (
-        "higher_is_better method sharpness public_rows public_ids public_split truth recipe sample allow_odd_members"
-    )
+    names = "higher_is_better method sharpness public_rows public_ids public_split truth target folds out_of_fold"
+    names += " recipe sample allow_odd_members"
     blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **given(args, *_JUDGING, *names.split()))
     print(blended)
     if args.output:
@@ -49,21 +49,24 @@ def blend(args: argparse.Namespace) -> None:
 
 def validate(args: argparse.Namespace) -> int:
     """Judge a submission against the sample as Kaggle would, and report every problem."""
-    report = kit.validate(args.submission, args.sample, **given(args, *_JUDGING))
+    report = kit.validate(args.submission, args.sample, **given(args, "test", *_JUDGING))
     print(report)
     return 0 if report.ok else 1
 
 
 def score(args: argparse.Namespace) -> None:
     """Score a submission against known outcomes."""
-    print(f"{args.metric} {kit.score(args.submission, args.truth, **given(args, *_JUDGING))!r}")
+    print(f"{args.metric} {kit.score(args.submission, args.truth, **given(args, 'target', *_JUDGING))!r}")
 
 
 def add_commands(commands: Commands) -> None:
     example = "blend manifest.csv --metric log-loss --shift home:draw=0.001 --clip draw=0.125:0.325 -o submission.csv"
     parser = add_command(commands, "blend", blend, example)
     parser.add_argument(
-        "manifest", type=Input, metavar="MANIFEST", help="columns file and score; paths are relative to it"
+        "manifest",
+        type=Input,
+        metavar="MANIFEST|FOLDER",
+        help="files with their scores, pairs such as oof_X.npy and test_X.npy, or a column for each model",
     )
     add_judging_options(parser, metric_required=False)
     direction = parser.add_mutually_exclusive_group()
@@ -87,6 +90,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--truth", type=Input, metavar="CSV", help="fit to these outcomes of the members or of their oof files"
     )
+    parser.add_argument("--target", metavar="COLUMN", help=_TARGET)
+    parser.add_argument("--folds", "--groups", metavar="COLUMN", help="rows that stay together (default: fold, if any)")
+    parser.add_argument("--oof", dest="out_of_fold", type=Input, metavar="CSV", help="a column for each model")
     parser.add_argument("--recipe", type=Input, metavar="JSON", help="use a saved recipe")
     parser.add_argument("--save-recipe", type=Output, metavar="JSON")
     parser.add_argument("--plots", metavar="DIR", help="draw weights, correlation and, with --truth, calibration")
@@ -105,19 +111,25 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--sample", type=Input, required=True, metavar="CSV", help="the competition's sample submission"
     )
+    parser.add_argument(
+        "--test", type=Input, metavar="CSV", help="the test set, whose ids count in place of the sample's"
+    )
     add_judging_options(parser, metric_required=False)
 
     parser = add_command(commands, "score", score, "score submission.csv --truth outcomes.csv --metric log-loss")
     parser.add_argument("submission", type=Input, metavar="CSV")
     parser.add_argument("--truth", type=Input, required=True, metavar="CSV", help="ids, and true classes or values")
+    parser.add_argument("--target", metavar="COLUMN", help=_TARGET)
     add_judging_options(parser, metric_required=True)
 
 
 def add_judging_options(parser: argparse.ArgumentParser, *, metric_required: bool) -> None:
     metric = parser.add_argument("--metric", required=metric_required, metavar="M", help="%(known)s")
-    vars(metric)["known"] = _Names("kit.submissions", "METRICS")
+    vars(metric)["known"] = _Names("kit.submissions", "METRIC_NAMES")
     parser.add_argument("--kind", help="binary, multi-class, multi-label, regression or label")
-    parser.add_argument("--id-column", metavar="NAME", help="default: id, or else the first column")
+    parser.add_argument(
+        "--id-column", metavar="NAME", help="or several, with commas (default: id, or the first columns)"
+    )
 
 
 def _shift(text: str) -> tuple[str, str, float]:

@@ -17,7 +17,7 @@ _COPIES = 2
 def swap_in_hidden_test(sample_path: Path, id_column: str | None, keep: Collection[Path]) -> None:
     """Rewrite the sample, and each table beside it that has only the sample's ids, but for those to `keep`."""
     sample = Template.read(sample_path, id_column)
-    old_ids = sample.ids.to_pylist()
+    old_ids = sample.table.text(sample.id_at[0]).unique().to_pylist()
     place = {old: number for number, old in enumerate(old_ids)}
     new_ids = _other_ids(old_ids)
     for path in files_under(sample_path.parent):
@@ -25,7 +25,7 @@ def swap_in_hidden_test(sample_path: Path, id_column: str | None, keep: Collecti
         if not is_table or path in keep or "train" in path.name.lower():
             continue
         table = read_table(path, allow_surplus=True)
-        id_at = table.find(sample.id_column)
+        id_at = table.find(sample.id_columns[0])
         places = [] if id_at is None else [place.get(one) for one in table.text(id_at).to_pylist()]
         if id_at is None or None in places:
             continue

@@ -8,7 +8,7 @@ from typing import Any, Self
 from kit._messages import KitError, quote
 from kit._runtime import Runtime, files_under, matches_end, only, runtime
 from kit.blending import read_manifest
-from kit.submissions import Report, Template, validate
+from kit.submissions import Report, Template, find_metric, validate
 from kit.tables import write_json
 
 from . import _metadata
@@ -125,7 +125,8 @@ class Kernel:
         return only(found, pattern)
 
     def read_sample(self, sample: Path | None) -> Template | None:
-        return Template.read(sample, self.settings.get("id_column")) if sample else None
+        metric = find_metric(self.settings.get("metric"))
+        return Template.read(sample, self.settings.get("id_column"), metric=metric) if sample else None
 
     def validate(self, output: Path, sample: str | Template | None) -> Report | Path:
         """The validator's report or, for an output that is no submission, its path."""

@@ -20,6 +20,7 @@ from ._names import check_name
 from ._record import Pushed
 
 _PAGE_SIZE = 200
+_UNCHECKED = "--no-validate sends a file that you know to be right"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def submit(
     kind: str | None = None,
     id_column: str | None = None,
     manifest: str | os.PathLike[str] | None = None,
+    test: str | os.PathLike[str] | None = None,
+    check: bool = True,
     force: bool = False,
     time_limit: float = 3600,
     client: Client | None = None,
@@ -52,6 +55,8 @@ def submit(
     Args:
         entry: a file or, for a code competition, a kernel's folder: its last pushed version is submitted.
         manifest: by default `submissions/COMPETITION/manifest.csv`.
+        test: the test set, whose ids count in place of the sample's.
+        check: without it, the file is sent as it is, unvalidated.
         force: submit a file that the manifest shows to have been scored already.
     """
     client, entry, manifest = client or Client(), Path(entry).expanduser(), _manifest_path(manifest, competition)
@@ -65,10 +70,13 @@ def submit(
         entry, sample = _validated_output(client, kernel, pushed), sample or pushed.sample
         options = {name: value or kernel.settings.get(name) for name, value in options.items()}
         source = ["-f", kernel.output_name, "-k", pushed.kernel, "-v", pushed.version]
-    if sample is None:
-        raise KitError("a file is validated before it is submitted, so give the competition's sample (--sample)")
-    for problem in validate(entry, sample, **options).require().warnings:
-        warn(f"{entry}: {problem.text}")
+    if check:
+        if sample is None:
+            raise KitError(f"a file is validated before it is submitted, so give the sample (--sample); {_UNCHECKED}")
+        if not (report := validate(entry, sample, test=test, **options)):
+            raise KitError(f"{report}\nNothing was submitted; {_UNCHECKED}")
+        for problem in report.warnings:
+            warn(f"{entry}: {problem.text}")
     digest = content_hash(entry)
     if digest in recorded(manifest, "sha256") and not force and not source:
         raise KitError(f"{entry}: has been scored already, as {manifest} shows; --force spends a submission on it")

@@ -1,31 +1,45 @@
 """Submission files: their shape, their metrics, and the validator."""
 
-from ._kinds import Judging, Kind, class_order, judge_by, off_one
-from ._labels import read_labels, shared_codes
-from ._metrics import METRICS, Metric, find_metric
+from ._kinds import Judging, Kind, class_order, has_fractions, judge_by, off_one
+from ._labels import are_numbers, classes_named, label_key, read_labels, shared_codes, sort_labels, spell_like
+from ._metrics import METRIC_NAMES, METRICS, Metric, MetricLike, find_metric, metric_name, own_metric
 from ._report import Problem, Report
-from ._score import read_outcomes, score
-from ._template import Template, first_numbers
+from ._score import score
+from ._template import Template
+from ._truth import TARGET_NAMES, find_truth, read_amounts, read_classes, read_indicators
 from ._validate import validate
 from ._write import write_submission
 
 __all__ = [
     "METRICS",
+    "METRIC_NAMES",
+    "TARGET_NAMES",
     "Judging",
     "Kind",
     "Metric",
+    "MetricLike",
     "Problem",
     "Report",
     "Template",
+    "are_numbers",
     "class_order",
+    "classes_named",
     "find_metric",
-    "first_numbers",
+    "find_truth",
+    "has_fractions",
     "judge_by",
+    "label_key",
+    "metric_name",
     "off_one",
+    "own_metric",
+    "read_amounts",
+    "read_classes",
+    "read_indicators",
     "read_labels",
-    "read_outcomes",
     "score",
     "shared_codes",
+    "sort_labels",
+    "spell_like",
     "validate",
     "write_submission",
 ]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from kit._messages import count, quote
+from kit._messages import count, quote, some
 from kit.tables import Table, parse_numbers, to_numpy
 
-from ._kinds import Judging, Kind, off_one
+from ._kinds import ROW_SUM_TOLERANCE, Judging, Kind, off_one
 from ._report import Problem
 
 # The text that pandas, and so Kaggle's scorer, reads as a missing value.
@@ -30,6 +30,10 @@ class Cells:
         numbers, is_text = zip(*(parse_numbers(table.columns[at]) for at in positions), strict=True)
         return cls(table, positions, np.array(numbers).T, np.array(is_text).T)
 
+    def matching(self, pattern: str) -> np.ndarray:
+        found = [pc.match_substring_regex(self.table.verbatim(at), pattern) for at in self.positions]
+        return np.array([to_numpy(column) for column in found]).T
+
     def problem(self, code: str, bad: np.ndarray, what: str, remedy: str, fatal: bool = True) -> Iterator[Problem]:
         """A problem for the cells that `bad` marks, if there are any. `what` has {} for "3 values"."""
         if bad.any():
@@ -40,13 +44,20 @@ class Cells:
             yield Problem(code, found, remedy, self.table.rows[bad.any(axis=1)].tolist(), fatal)
 
 
-def check_values(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterator[Problem]:
-    """`sample` holds the sample's numbers for the same columns."""
-    yield from _check_cells(cells, sample, judging)
+def check_values(cells: Cells, sample: Cells, judging: Judging) -> Iterator[Problem]:
+    """`sample` holds the sample's first rows of the same columns."""
+    reads = judging.metric.reads if judging.metric else None
+    if reads == "masks":
+        yield from _check_masks(cells)
+        return
+    yield from _check_cells(cells, sample.numbers, judging)
+    if reads == "lists":
+        yield from _check_lists(cells, judging.metric.top if judging.metric else 1)
     if judging.kind is Kind.LABEL:
-        yield from _check_labels(cells, sample, judging)
+        yield from _check_labels(cells, sample.numbers, judging)
+        yield from _check_spelling(cells, sample, judging)
     else:
-        yield from _check_numbers(cells, judging)
+        yield from _check_numbers(cells, sample.numbers, judging)
     columns = (cells.table.columns[at] for at in cells.positions)
     varies = (cells.numbers[1:] != cells.numbers[:-1])[~np.isnan(cells.numbers[1:])].any()
     if len(cells.table) > 1 and not varies and all(len(column.unique()) == 1 for column in columns):
@@ -68,6 +79,8 @@ def _check_cells(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterator
     # metric reads labels, which may be lists such as "1 5".
     sample_numeric = ~np.isnan(sample).any(axis=0)
     stray = is_text & sample_numeric & (2 * is_text.sum(axis=0) <= len(table))
+    if judging.metric is not None and judging.metric.reads == "lists":
+        return
     if labels:
         fatal = bool(stray.any()) and (judging.guessed or judging.metric is not None)
         is_text = is_text & sample_numeric
@@ -84,12 +97,67 @@ def _check_labels(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterato
     yield from cells.problem("not-labels", fractional, "{} fractional, not labels", remedy, not judging.guessed)
     if judging.guessed or fractional.any():
         return
-    padded = [to_numpy(pc.match_substring_regex(cells.table.verbatim(at), r"^\d+\.0+$")) for at in cells.positions]
     remedy = "Some scorers refuse 1.0 for 1: write them with astype(int)"
-    yield from cells.problem("decimal-labels", np.array(padded).T, "{} with a decimal point", remedy, False)
+    yield from cells.problem("decimal-labels", cells.matching(r"^\d+\.0+$"), "{} with a decimal point", remedy, False)
 
 
-def _check_numbers(cells: Cells, judging: Judging) -> Iterator[Problem]:
+def _check_spelling(cells: Cells, sample: Cells, judging: Judging) -> Iterator[Problem]:
+    """A sample seldom shows every label, but it shows their type and their case."""
+    unlike, recased = np.zeros_like(cells.is_text), np.zeros_like(cells.is_text)
+    shown: list[str] = []
+    for place, (at, sample_at) in enumerate(zip(cells.positions, sample.positions, strict=True)):
+        known = {
+            label for cell in sample.table.verbatim(sample_at).unique().to_pylist() for label in _words(cell, judging)
+        }
+        if not sample.is_text[:, place].all() or all(label.isdigit() for label in known):
+            continue
+        shown += sorted(known)
+        written = cells.table.verbatim(at).combine_chunks().dictionary_encode()
+        lists = [_words(cell, judging) for cell in written.dictionary.to_pylist()]
+        folded = {label.casefold() for label in known}
+        odd = [any(label not in known and label.strip().casefold() in folded for label in own) for own in lists]
+        recased[:, place] = np.array(odd)[to_numpy(written.indices)]
+        if not cells.is_text[:, place].any():
+            unlike[:, place] = ~np.isnan(cells.numbers[:, place])
+    remedy, fatal = f"Write labels as the sample does: {some(shown, most=3)}", not judging.guessed
+    yield from cells.problem("label-type", unlike, "{} numeric, where the sample has text", remedy, fatal)
+    yield from cells.problem("label-case", recased, "{} unlike the sample's in case or spacing", remedy, fatal)
+
+
+def _words(cell: str, judging: Judging) -> list[str]:
+    return cell.split() if judging.metric is not None and judging.metric.reads == "lists" else [cell]
+
+
+def _check_lists(cells: Cells, top: int) -> Iterator[Problem]:
+    remedy = 'Put only spaces between the labels: " ".join(labels)'
+    yield from cells.problem(
+        "list-format", cells.matching(r"^\s*[\[(].*[\])]\s*$|[,;]"), "{} with brackets or commas", remedy
+    )
+    longer = np.array(
+        [[len(cell.split()) > top for cell in cells.table.verbatim(at).to_pylist()] for at in cells.positions]
+    )
+    yield from cells.problem(
+        "long-lists", longer.T, f"{{}} with more than {top} labels", "The rest are not scored", False
+    )
+
+
+def _check_masks(cells: Cells) -> Iterator[Problem]:
+    """Run-length masks are pairs of a start and a length. An empty cell is an empty mask."""
+    are_pairs = cells.matching(r"^\s*(\d{1,18}\s+\d{1,18}(\s+\d{1,18}\s+\d{1,18})*)?\s*$")
+    remedy = "Write each run as its first pixel and its length, with spaces between all numbers"
+    yield from cells.problem("mask-format", ~are_pairs, "{} not made of pairs of whole numbers", remedy)
+    disordered = np.zeros_like(are_pairs)
+    for place, at in enumerate(cells.positions):
+        for row, cell in enumerate(cells.table.verbatim(at).to_pylist()):
+            if are_pairs[row, place] and cell.strip():
+                starts, lengths = np.fromstring(cell, np.int64, sep=" ").reshape(-1, 2).T
+                disordered[row, place] = (starts[1:] < (starts + lengths)[:-1]).any()
+    yield from cells.problem(
+        "mask-order", disordered, "{} with runs that overlap or go back", "Sort and merge the runs"
+    )
+
+
+def _check_numbers(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterator[Problem]:
     numbers = cells.numbers
     finite = np.isfinite(numbers)
     low, high = judging.bounds
@@ -107,9 +175,20 @@ def _check_numbers(cells: Cells, judging: Judging) -> Iterator[Problem]:
             found = f"{count(int(off.sum()), 'row sum')} far from 1, such as {numbers[off][0].sum():.4g}"
             remedy = "Divide each row by its sum" + (doubt if judging.guessed else "")
             yield Problem("row-sums", found, remedy, cells.table.rows[off].tolist(), not judging.guessed)
+        elif (loose := ~np.isclose(numbers.sum(axis=1), 1) & (_gaps(numbers) > _gaps(sample).max() + 1e-9)).any():
+            found = f"{count(int(loose.sum()), 'row sum')} further from 1 than the sample's"
+            found += f", such as {numbers[loose][0].sum():.6g}"
+            remedy = "Some scorers refuse these: divide each row by its sum"
+            yield Problem("row-sums", found, remedy, cells.table.rows[loose].tolist(), fatal=False)
     elif judging.kind is Kind.MULTI_LABEL and judging.guessed and not judging.bounds_guessed:
         remedy = "If each row has one true class, divide it by its sum; if not, pass --kind multi-label"
         yield Problem("row-sums", "the row sums are not 1", remedy, fatal=False)
     if judging.metric is not None and judging.metric.form == "log":
         remedy = "Each miss then adds 34.5 to the summed log loss: clip to about [0.001, 0.999]"
         yield from cells.problem("certain", (numbers == 0) | (numbers == 1), "{} exactly 0 or 1", remedy, False)
+
+
+def _gaps(rows: np.ndarray) -> np.ndarray:
+    """How far each row is from summing to 1. A row that is no forecast, as in a sample of zeros, has no gap."""
+    gaps = np.abs(rows.sum(axis=1) - 1)
+    return np.where(gaps <= ROW_SUM_TOLERANCE, gaps, 0)

@@ -8,6 +8,11 @@ from kit._messages import some
 from kit.tables import to_numpy
 
 
+def joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One id from the text of one or more columns."""
+    return columns[0] if len(columns) == 1 else pc.binary_join_element_wise(*columns, " | ")
+
+
 def positions(ids: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     """Where each id first stands in `among`, or -1."""
     found = pc.index_in(ids, value_set=among)

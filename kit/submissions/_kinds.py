@@ -8,6 +8,7 @@ import numpy as np
 from kit._messages import KitError, count, quote
 from kit.tables import name_key
 
+from ._labels import sort_labels
 from ._metrics import Metric
 
 # Three classes rounded to two decimals can sum to 1.015.
@@ -59,9 +60,18 @@ class Judging:
         metric = self.metric
         if metric is None:
             raise KitError("only the kit's own metrics can be computed")
-        if metric.of_classes is not None and self.kind is Kind.MULTI_CLASS:
+        if self.kind is Kind.MULTI_CLASS and metric.of_classes is not None:
             order = class_order(columns)
             return float(metric.of_classes(predicted[:, order], true[:, order]).mean())
+        if self.kind is Kind.MULTI_CLASS and metric.reads == "labels":
+            return metric.of_column(predicted.argmax(axis=1), true.argmax(axis=1))
+        if metric.function is not None and len(columns) > 1:
+            if self.kind is Kind.MULTI_CLASS:
+                order = [columns.index(name) for name in sort_labels(columns)]
+                predicted, true = predicted[:, order], true[:, order].argmax(axis=1)
+            return float(metric.function(true, predicted))
+        if metric.reads == "labels":  # chances were asked for by name
+            predicted = predicted.round()
         return float(np.mean([metric.of_column(p, t) for p, t in zip(predicted.T, true.T, strict=True)]))
 
 
@@ -92,7 +102,7 @@ def judge_by(metric: Metric | None, kind: str | None, values: np.ndarray, sample
     elif metric is not None:
         guess = Kind.MULTI_LABEL if metric.reads == "probabilities" else Kind.LABEL
     else:  # a sample of zeros says nothing, but one of fractions is better evidence than a file under test
-        guess = _kind_of_values(sample if sample is not None and _has_fractions(sample) else values)
+        guess = _kind_of_values(sample if sample is not None and has_fractions(sample) else values)
     return Judging(guess, metric, "guessed from the values")
 
 
@@ -110,6 +120,8 @@ def _kind_of_metric(metric: Metric | None, columns: int, sample: np.ndarray | No
         return None
     if metric.reads == "numbers":
         return Kind.REGRESSION
+    if metric.reads in ("lists", "masks"):
+        return Kind.LABEL
     if columns == 1:
         return Kind.LABEL if metric.reads == "labels" else Kind.BINARY
     if metric.reads == "order":
@@ -123,14 +135,14 @@ def _sums_to_one(values: np.ndarray) -> bool:
 
 
 def _kind_of_values(values: np.ndarray) -> Kind:
-    if not _has_fractions(values):
+    if not has_fractions(values):
         return Kind.LABEL
     if not _mostly((values >= 0) & (values <= 1)):
         return Kind.REGRESSION
     return Kind.BINARY if values.shape[1] == 1 else Kind.MULTI_LABEL
 
 
-def _has_fractions(values: np.ndarray) -> bool:
+def has_fractions(values: np.ndarray) -> bool:
     return bool((values[np.isfinite(values)] % 1).any())
 
 

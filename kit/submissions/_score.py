@@ -5,22 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from kit._messages import KitError, did_you_mean, quote, some
-from kit.tables import Source, Table, name_key, read_numbers, read_table
+from kit.tables import Source, Table, first_numbers, read_table
 
 from ._kinds import Kind, judge_by
-from ._labels import label_key, read_labels, shared_codes
-from ._metrics import METRICS, Metric, find_metric
+from ._labels import are_numbers, read_labels, shared_codes
+from ._metrics import METRIC_NAMES, Metric, MetricLike, find_metric, own_metric
 from ._template import Template
-
-_TARGET_NAMES = ("target", "label", "outcome", "result", "y")
+from ._truth import FORECAST_NAMES, TARGET_NAMES, find_truth, read_amounts, read_indicators
 
 
 def score(
-    submission: Source, truth: Source, *, metric: str, kind: str | None = None, id_column: str | None = None
+    submission: Source,
+    truth: Source,
+    *,
+    metric: MetricLike,
+    target: str | None = None,
+    kind: str | None = None,
+    id_column: str | None = None,
 ) -> float:
     """The metric over the truth's ids; the submission may hold others.
 
-    The truth has the id column, and either the submission's other columns or one that names the true class.
+    The truth has the id column, and either the submission's other columns or a `target` with the true class.
+    A function as the metric is given the truth and the predictions, as scikit-learn's are.
 
     >>> import pandas as pd
     >>> entry = pd.DataFrame({"id": [1], "home": 0.5, "draw": 0.25, "away": 0.25})
@@ -28,72 +34,70 @@ def score(
     0.15625
     """
     known = find_metric(metric)
-    if known is None:
-        raise KitError(
-            f"found the metric {quote(metric)}{did_you_mean(metric, METRICS)}, expected {', '.join(METRICS)}"
-        )
+    if known is None and isinstance(metric, str):
+        hint = did_you_mean(metric, METRIC_NAMES)
+        raise KitError(f"found the metric {quote(metric)}{hint}, expected {', '.join(METRIC_NAMES)}")
+    if known is not None and known.reads == "masks":
+        raise KitError(f"{known.name} is for validation alone; the kit does not score masks")
     table = read_table(submission, name="submission", expected=[id_column or "id"])
-    entry = Template.read(table, id_column, is_sample=False)
-    answers = read_table(truth, name="truth", expected=[entry.id_column])
-    id_at = answers.require(entry.id_column)
-    rows = Template(answers, id_at, is_sample=False).locate(table, subset=True)
+    entry = Template.read(table, id_column, is_sample=False, metric=known)
+    answers = read_table(truth, name="truth", expected=entry.id_columns)
+    rows = entry.keyed(answers).locate(table, subset=True)
     table = table if rows is None else table.take(rows)
 
-    names = entry.columns
+    names = [name for name in entry.columns if not _is_truth(table, answers, name, target)] or entry.columns
     predicted_at = [table.require(name) for name in names]
-    true_at = _find_truth(answers, id_at, names)
-    judging = judge_by(known, kind, entry.numbers)
-    if judging.kind is Kind.LABEL and known.reads == "labels" and len(true_at) == len(names):
-        return float(np.mean([_agreement(table, p, answers, t) for p, t in zip(predicted_at, true_at, strict=True)]))
+    true_at = find_truth(answers, entry.id_columns, names, target)
+    numbers = first_numbers(table, predicted_at)
+    if known is None:
+        assert callable(metric)
+        known = own_metric(metric, False, _what_is_read(kind, numbers, first_numbers(answers, true_at)))
+    judging = judge_by(known, kind, numbers)
+    if judging.kind is Kind.LABEL and known.reads in ("labels", "lists") and len(true_at) == len(names):
+        pairs = zip(predicted_at, true_at, strict=True)
+        return float(np.mean([_score_labels(known, table, own, answers, true) for own, true in pairs]))
 
-    predicted = _read_numbers(table, predicted_at, known.least)
-    true = read_outcomes(answers, id_at, names, known)
+    predicted = read_amounts(table, predicted_at, known.least)
+    if known.reads == "numbers" and len(true_at) == len(names):
+        return judging.score(predicted, read_amounts(answers, true_at, known.least), names)
+    true = read_indicators(answers, true_at, names)
     if judging.guessed:  # the truth knows better than the predictions
-        one_class_a_row = np.allclose(true.sum(axis=1), 1)
-        judging = replace(judging, kind=Kind.MULTI_CLASS if one_class_a_row else Kind.MULTI_LABEL)
+        judging = replace(judging, kind=Kind.MULTI_CLASS if np.allclose(true.sum(axis=1), 1) else Kind.MULTI_LABEL)
     return judging.score(predicted, true, names)
 
 
-def _find_truth(answers: Table, id_at: int, names: list[str]) -> list[int]:
-    """The columns of the same names, or else the one column that holds the outcome."""
-    same_names = [at for at in map(answers.find, names) if at is not None]
-    if len(same_names) == len(names):
-        return same_names
-    others = [at for at in answers.named if at not in (id_at, answers.find("Usage"))]
-    target = others[0] if len(others) == 1 else answers.find(*_TARGET_NAMES)
-    if target is None:
-        raise KitError(f"{answers.name}: found {answers.listing()}, expected {some(names)} or a column 'target'")
-    return [target]
+def _is_truth(table: Table, answers: Table, name: str, target: str | None) -> bool:
+    """Whether the submission carries the truth along, as an out-of-fold file may."""
+    own = table.require(name)
+    columns = [answers.find(target)] if target else [answers.find(*TARGET_NAMES)]
+    if own == table.find(*TARGET_NAMES) or (table.find(*FORECAST_NAMES) not in (None, own)):
+        columns.append(answers.find(name))
+    return any(at is not None and table.text(own).equals(answers.text(at)) for at in columns)
 
 
-def _read_numbers(table: Table, columns: list[int], least: float) -> np.ndarray:
-    values = np.column_stack([read_numbers(table, at) for at in columns])
-    for at, column in zip(columns, values.T, strict=True):
-        table.refuse(at, column < least, f"{least:g} or more")
-    return values
+def _what_is_read(kind: str | None, predicted: np.ndarray, true: np.ndarray) -> str:
+    """What the user's own function gets: numbers as they are, and text by its place among the sorted labels."""
+    if kind == Kind.LABEL or np.isnan(predicted).all():
+        return "labels"
+    return "numbers" if predicted.shape == true.shape and not np.isnan(true).all() else "probabilities"
 
 
-def read_outcomes(answers: Table, id_at: int, names: list[str], metric: Metric) -> np.ndarray:
-    """(rows, names): numbers as they are, and a column of class names as zeros and ones."""
-    columns = _find_truth(answers, id_at, names)
-    if len(columns) < len(names):
-        labels, codes = read_labels(answers, columns[0])
-        classes = {name_key(label_key(name)): place for place, name in enumerate(names)}
-        places = np.array([classes.get(name_key(label_key(label)), -1) for label in labels])[codes]
-        answers.refuse(columns[0], places < 0, f"one of the submission's columns, {some(names)}")
-        return (places[:, None] == np.arange(len(names))).astype(float)
-    if metric.reads == "numbers":
-        return _read_numbers(answers, columns, metric.least)
-    values = []
-    for at in columns:
-        labels, codes = read_labels(answers, at)
-        values.append(np.array([{"0": 0.0, "1": 1.0}.get(label_key(label), np.nan) for label in labels])[codes])
-        answers.refuse(at, np.isnan(values[-1]), "0 or 1")
-    return np.column_stack(values)
-
-
-def _agreement(table: Table, predicted_at: int, answers: Table, true_at: int) -> float:
+def _score_labels(metric: Metric, table: Table, predicted_at: int, answers: Table, true_at: int) -> float:
     true = read_labels(answers, true_at)
-    truth_has_fractions = any("." in label for label in true[0])
-    _, (first, second) = shared_codes([read_labels(table, predicted_at, fractions=truth_has_fractions), true])
-    return float(np.mean(first == second))
+    predicted = read_labels(table, predicted_at, fractions=any("." in label for label in true[0]))
+    if metric.reads == "lists":
+        place: dict[str, int] = {}
+        return metric.of_column(_as_lists(*predicted, place), _as_lists(*true, place))
+    labels, codes = shared_codes([predicted, true])
+    if metric.decision == "cuts" and not are_numbers(labels):
+        raise KitError(f"{answers.name}: found the labels {some(labels)}, expected numbers, whose order is known")
+    if len(labels) == 1 and labels[0].casefold() in ("1", "true", "yes"):  # alone, it would be taken as negative
+        codes = [own + 1 for own in codes]
+    return metric.of_column(*codes)
+
+
+def _as_lists(cells: list[str], codes: np.ndarray, place: dict[str, int]) -> np.ndarray:
+    """(rows, the longest list) of numbered labels, filled up with -1. New labels are added to `place`."""
+    lists = [[place.setdefault(label, len(place)) for label in cell.split()] for cell in cells]
+    width = max(map(len, lists))
+    return np.array([own + [-1] * (width - len(own)) for own in lists])[codes]

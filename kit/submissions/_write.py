@@ -2,9 +2,13 @@
 
 import os
 
-from kit._messages import KitError, warn
-from kit.tables import Source, from_numpy, read_table, refuse_overwrite, write_table
+import numpy as np
 
+from kit._messages import KitError, warn
+from kit.tables import Source, Table, from_numpy, parse_numbers, read_table, refuse_overwrite, write_table
+
+from ._kinds import Kind, off_one
+from ._metrics import MetricLike, find_metric
 from ._report import Report
 from ._template import Template
 from ._validate import validate
@@ -15,7 +19,7 @@ def write_submission(
     path: str | os.PathLike[str] = "submission.csv",
     *,
     sample: "Source | Template",
-    metric: str | None = None,
+    metric: MetricLike | None = None,
     kind: str | None = None,
     id_column: str | None = None,
 ) -> Report:
@@ -23,16 +27,25 @@ def write_submission(
 
     Columns that the sample lacks, such as the teams in the output of `predict`, are left out.
     """
-    template = Template.read(sample, id_column)
+    template = Template.read(sample, id_column, metric=find_metric(metric))
     table = read_table(predictions, name="predictions", expected=template.header[:2])
     refuse_overwrite(path, [predictions, template.table.name])
-    rows = template.locate(table)
-    columns = [table.columns[at] for at in template.find_columns(table)]
-    if rows is not None:
-        columns = [column.take(from_numpy(rows)) for column in columns]
-    submission = template.filled(columns, os.fspath(path))
+    if template.unique:
+        rows = template.locate(table)
+        columns = [table.columns[at] for at in template.find_columns(table)]
+        columns = columns if rows is None else [column.take(from_numpy(rows)) for column in columns]
+        submission = template.filled(columns, os.fspath(path))
+    else:  # an id may have several rows, so they stay as they are
+        columns = [table.columns[table.require(name)] for name in template.header]
+        submission = Table(os.fspath(path), template.header, columns, table.rows)
 
     report = validate(submission, template, metric=metric, kind=kind)
+    if report.ok and report.kind.startswith(Kind.MULTI_CLASS):
+        values = np.array([parse_numbers(column)[0] for column in columns])
+        # Rounded rows are made whole, since some scorers ask for np.allclose.
+        if not np.allclose(values.sum(axis=0), 1) and not off_one(values.T).any():
+            submission = template.filled(list(values / values.sum(axis=0)), os.fspath(path))
+            report = validate(submission, template, metric=metric, kind=kind)
     if not report.ok:
         raise KitError(f"nothing was written to {report}")
     for problem in report.warnings:

@@ -43,11 +43,29 @@ def accuracy(forecast: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (likeliest * truth).sum(axis=1) / likeliest.sum(axis=1)
 
 
+def average_precision_at(top: int, predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """Of (rows, labels) lists of numbered labels, filled up with -1. A label that is repeated counts once.
+
+    >>> average_precision_at(3, np.array([[4, 7, 7], [1, 2, 3]]), np.array([[7], [5]]))
+    array([0.5, 0. ])
+    """
+    predicted, true = predicted.reshape(len(predicted), -1)[:, :top], true.reshape(len(true), -1)
+    found, total = np.zeros(len(true)), np.zeros(len(true))
+    for place, label in enumerate(predicted.T[..., None]):
+        hit = ((label == true) & (label >= 0)).any(axis=1) & (label != predicted[:, :place]).all(axis=1)
+        found += hit
+        total += hit * found / (place + 1)
+    return total / (true >= 0).sum(axis=1).clip(1, top)
+
+
 def ranks(values: np.ndarray) -> np.ndarray:
     """Ranks from 1, with ties averaged. Importing SciPy's would double the time of a blend.
 
     >>> ranks(np.array([0.3, 0.1, 0.3]))
     array([2.5, 1. , 2.5])
     """
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+    order = values.argsort()
+    starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
+    sizes, result = np.diff(starts, append=len(values)), np.empty(len(values))
+    result[order] = np.repeat(starts + (sizes + 1) / 2, sizes)
+    return result

@@ -8,7 +8,7 @@ from ._arrays import from_numpy, to_numpy
 from ._dates import parse_date, read_dates
 from ._files import atomic_write, content_hash, read_bytes, refuse_overwrite
 from ._json import read_json, write_json
-from ._numbers import MISSING, parse_numbers, read_numbers
+from ._numbers import MISSING, first_numbers, parse_numbers, read_numbers
 from ._read import TABLE_SUFFIXES, Source, is_path, read_table
 from ._table import Dialect, Table, name_key
 from ._write import refuse_unwritable, write_table
@@ -22,6 +22,7 @@ __all__ = [
     "Table",
     "atomic_write",
     "content_hash",
+    "first_numbers",
     "from_numpy",
     "is_path",
     "name_key",

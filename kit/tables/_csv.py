@@ -26,7 +26,8 @@ _FIRST_BYTES = 16
 _HEAD_ROWS = 40
 _HEAD_BYTES = 2**20
 _BLOCK_BYTES = 2**16
-_MAX_COLUMNS = 50_000
+MAX_COLUMNS = 50_000
+csv.field_size_limit(2**31 - 1)  # a run-length mask may fill megabytes, and the file's size is limited already
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def parse_csv(
     keys = {name_key(column) for column in expected}
     head = _find_header(top, name, keys)
     header = head.records[head.header_at]
-    if len(header) > _MAX_COLUMNS or (len(head.records) == 1 and len(data) > _HEAD_BYTES):
-        raise KitError(f"{name}: has a header past the limit of {_MAX_COLUMNS:,} columns or 1 MiB")
+    if len(header) > MAX_COLUMNS or (len(head.records) == 1 and len(data) > _HEAD_BYTES):
+        raise KitError(f"{name}: has a header past the limit of {MAX_COLUMNS:,} columns or 1 MiB")
     wanted = [at for at, cell in enumerate(header) if not skip_others or at == 0 or name_key(cell) in keys]
     numeric_keys = {name_key(column) for column in numeric}
     types = {at: pa.float64() if name_key(header[at]) in numeric_keys else pa.string() for at in wanted}

@@ -9,6 +9,7 @@ from ._table import Table
 
 MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a")
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_TELLING_ROWS = 1000  # enough to show what a column holds
 _GROUPED = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -23,6 +24,14 @@ def parse_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
         values[is_number] = to_numpy(text.filter(from_numpy(is_number)).cast(pa.float64()))
         return values, ~is_number & ~_matches(text, f"(?i)^({'|'.join(MISSING)})$")
     return to_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers), np.zeros(len(column), bool)
+
+
+def first_numbers(table: Table, columns: list[int]) -> np.ndarray:
+    """The first rows of these columns, with NaN for whatever is not a number."""
+    cells = [table.columns[at][:_TELLING_ROWS] for at in columns]
+    if table.dialect.separator != ",":
+        cells = [pc.replace_substring(column.cast(pa.string()), ",", ".") for column in cells]
+    return np.array([parse_numbers(column)[0] for column in cells]).T
 
 
 def read_numbers(table: Table, column: int, *, missing: str | None = None) -> np.ndarray:

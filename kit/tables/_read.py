@@ -11,14 +11,15 @@ import pyarrow as pa
 
 from kit._messages import KitError
 
-from ._csv import parse_csv
+from ._arrays import from_numpy
+from ._csv import MAX_COLUMNS, parse_csv
 from ._files import ZIP, check_size, read_bytes, starts_with
 from ._table import Dialect, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Table"
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series | np.ndarray | Table"
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}  # to find tables in a folder
 
 
@@ -35,7 +36,7 @@ def read_table(
     allow_surplus: bool = False,
     skip_others: bool = False,
 ) -> Table:
-    """Read CSV (plain or compressed), Parquet, xlsx or a DataFrame. The content, not the suffix, says which.
+    """Read CSV (plain or compressed), Parquet, xlsx, npy, a DataFrame or an array. The content says which.
 
     Args:
         name: what messages call a DataFrame; a file goes by its path.
@@ -46,11 +47,15 @@ def read_table(
     """
     if isinstance(source, Table):
         return source
+    if isinstance(source, np.ndarray):
+        return _from_array(source, name)
     if not is_path(source):
         return _from_frame(source, name)
     name, data = os.fspath(source), read_bytes(source)
     if starts_with(data, b"PAR1"):
         return _from_parquet(data, name)
+    if starts_with(data, np.lib.format.MAGIC_PREFIX):
+        return _from_npy(data, name)
     is_workbook = starts_with(data, ZIP)
     text = _workbook_as_csv(data, name) if is_workbook else data
     table = parse_csv(text, name, expected, numeric, allow_surplus, skip_others)
@@ -60,8 +65,9 @@ def read_table(
 def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
     import pandas as pd
 
+    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
     if not isinstance(frame, pd.DataFrame):
-        raise KitError(f"{name}: found {type(frame).__name__}, expected a path or a DataFrame")
+        raise KitError(f"{name}: found {type(frame).__name__}, expected a path, a DataFrame or an array")
     if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
         frame = frame.reset_index(levels)
     columns = []
@@ -72,6 +78,34 @@ def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
             column = pa.array(values.astype("string"), from_pandas=True)
         columns.append(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
     return Table(name, [str(label) for label in frame.columns], columns, np.arange(len(frame)))
+
+
+def _from_npy(data: pa.Buffer, name: str) -> Table:
+    try:
+        values = np.load(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise KitError(
+            f"{name}: is damaged, or holds Python objects, which are never unpickled; save it as an array of numbers"
+        ) from error
+    return _from_array(values, name)
+
+
+def _from_array(values: np.ndarray, name: str) -> Table:
+    """Its columns are named by their places."""
+    if (
+        values.ndim not in (1, 2)
+        or not values.size
+        or values.dtype.kind not in "biufUO"
+        or values[0].size > MAX_COLUMNS
+    ):
+        raise KitError(f"{name}: found {values.dtype} of shape {values.shape}, expected (rows,) or (rows, columns)")
+    columns = values.reshape(len(values), -1).T
+    if values.dtype.kind in "UO":
+        arrays = [pa.array(column.astype(str)) for column in columns]
+    else:
+        arrays = [from_numpy(column.astype(float if values.dtype.kind == "f" else np.int64)) for column in columns]
+    header = [str(at) for at in range(len(arrays))]
+    return Table(name, header, [pa.chunked_array([one]) for one in arrays], np.arange(len(values)), Dialect(array=True))
 
 
 def _from_parquet(data: pa.Buffer, name: str) -> Table:

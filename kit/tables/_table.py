@@ -40,6 +40,7 @@ class Dialect:
     encoding: str = "utf_8"
     separator: str = ","
     workbook: bool = False
+    array: bool = False  # from NumPy, and so without a header
     spaced_quotes: bool = False
     title_rows: Sequence[int] = ()
     long_rows: Sequence[int] = ()

@@ -100,9 +100,9 @@ def test_the_direction_is_never_guessed():
     members = [column(0.0, 0.5), column(4.0, 4.5)]
     assert blend(members, [1, 2], metric="rmse").submission["y"].tolist() == pytest.approx([1, 1.5])
     assert blend(members, [0.1, 0.2], metric="r2").submission["y"].tolist() == pytest.approx([3, 3.5])
-    assert blend(members, [1, 2], metric="mape", higher_is_better=False).submission["y"][0] == pytest.approx(1)
+    assert blend(members, [1, 2], metric="huber", higher_is_better=False).submission["y"][0] == pytest.approx(1)
     with pytest.raises(KitError, match="give its direction"):
-        blend(members, [1, 2], metric="mape")
+        blend(members, [1, 2], metric="huber")
     with pytest.raises(KitError, match="lower is better"):
         blend(members, [1, 2], metric="rmse", higher_is_better=True)
 

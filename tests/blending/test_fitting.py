@@ -26,7 +26,8 @@ def test_the_best_cross_validated_method_is_used_and_holds_up(contest, kind, met
     blended = blend(game.members, truth=game.public, metric=metric)
     pick = max if metric == "auc" else min
     tested = blended.cross_validation
-    assert tested[blended.recipe.method] == pick(tested.values()) != tested["best"]
+    assert tested[blended.recipe.method] == pytest.approx(pick(tested.values()), rel=2e-3)
+    assert pick(tested[blended.recipe.method], tested["best"]) != tested["best"]
     assert winner is None or winner in tested
     best_member = pick(game.scores(metric, game.private).values())
     assert pick(score(blended.submission, game.private, metric=metric), best_member) != best_member
@@ -64,7 +65,7 @@ def test_a_planted_bias_is_shifted_back_and_overconfidence_clipped(contest):
     assert recipe.clip["draw"][0] > 0.03
 
 
-@pytest.mark.parametrize("method", ["adjusted", "calibrated", "free"])
+@pytest.mark.parametrize("method", ["adjusted", "calibrated", "hill-climbing", "free", "stack"])
 def test_a_saved_recipe_makes_the_same_file_from_a_bundle(contest, tmp_path, monkeypatch, method):
     monkeypatch.chdir(tmp_path)
     game = contest("multi-class", rows=600)

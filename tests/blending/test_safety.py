@@ -143,7 +143,7 @@ def test_a_row_of_zeros_is_a_missing_forecast(contest):
     game = contest("multi-class", rows=200)
     holed = game.members | {"c": game.members["c"].copy()}
     holed["c"].iloc[7, 1:] = 0
-    with pytest.raises(KitError, match="c: found 1 row of zeros, the first for the id 7"):
+    with pytest.raises(KitError, match="c: found 1 row of zeros or empty values, the first for the id 7"):
         blend(holed, metric="log-loss", method="mean")
     with pytest.raises(KitError, match="c: found 1 row of zeros"):
         blend(game.members, out_of_fold=holed, truth=game.truth, metric="log-loss")

@@ -42,6 +42,13 @@ def test_an_invalid_file_costs_no_submission(kaggle, send):
     assert not kaggle.calls
 
 
+def test_a_file_that_is_known_to_be_right_is_sent_unchecked(kaggle, send):
+    with pytest.raises(KitError, match="--no-validate"):
+        send(FIRST + "3,0.9\n")
+    send(FIRST + "3,0.9\n", check=False)
+    assert kaggle.submissions[0]["content"].decode() == FIRST + "3,0.9\n"
+
+
 @pytest.mark.parametrize(
     ("method", "answer", "message"),
     [

@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
 
 from kit import KitError, score
+from kit.submissions import METRICS
 
 RANDOM = np.random.default_rng(0)
 CHANCES, HAPPENED = RANDOM.uniform(0.01, 0.99, (50, 2)).round(2), RANDOM.integers(2, size=(50, 2))
@@ -84,3 +87,54 @@ def test_the_real_training_targets_are_a_truth(data):
     targets = pd.read_csv(truth)
     constant = targets[["id"]].assign(**targets["target"].value_counts(normalize=True))
     assert score(constant, truth, metric="log-loss") == pytest.approx(1.072, abs=0.002)
+
+
+GRADES = RANDOM.integers(8, 12, size=(2, 50))
+
+
+@pytest.mark.parametrize(
+    ("metric", "reference", "predicted", "true"),
+    [
+        ("f1", metrics.f1_score, HAPPENED[:, 0], HAPPENED[:, 1]),
+        ("F1", partial(metrics.f1_score, pos_label="Yes"), *np.array(["No", "Yes"])[HAPPENED.T]),
+        ("macro-f1", partial(metrics.f1_score, average="macro"), *GRADES),
+        ("mcc", metrics.matthews_corrcoef, *GRADES),
+        ("balanced-accuracy", metrics.balanced_accuracy_score, *GRADES),
+        ("qwk", partial(metrics.cohen_kappa_score, weights="quadratic"), *GRADES),
+        ("average-precision", metrics.average_precision_score, CHANCES[:, 0], HAPPENED[:, 0]),
+        ("auc", metrics.roc_auc_score, CHANCES[:, 0].round(1), np.array(["No", "Yes"])[HAPPENED[:, 0]]),
+        ("mape", metrics.mean_absolute_percentage_error, *AMOUNTS[..., 0]),
+        ("median-ae", metrics.median_absolute_error, *AMOUNTS[..., 0]),
+        ("pinball@0.9", partial(metrics.mean_pinball_loss, alpha=0.9), *AMOUNTS[..., 0]),
+        ("smape", lambda y, p: 100 * np.mean(2 * abs(y - p) / (abs(y) + abs(p))), *AMOUNTS[..., 0]),
+        (metrics.max_error, metrics.max_error, *AMOUNTS[..., 0]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_metrics_of_one_column_equal_their_references(metric, reference, predicted, true):
+    assert score(frame(predicted), frame(true)[::-1], metric=metric) == pytest.approx(reference(true, predicted))
+
+
+def test_mean_average_precision_counts_each_right_label_once():
+    entry, truth = frame(["a b c d", "b b a", "d", "a x b"]), frame(["d", "a", "d", "a b"])
+    assert score(entry, truth, metric="map@3") == pytest.approx((0 + 1 / 3 + 1 + (1 + 2 / 3) / 2) / 4)
+
+
+@pytest.mark.parametrize("metric", ["map@0", "map@K", "pinball@90", "dice"])
+def test_a_metric_that_cannot_score_is_refused(metric):
+    with pytest.raises(KitError, match=r"expected \w+@[KQ] with|validation alone"):
+        score(frame([1]), frame([1]), metric=metric)
+
+
+@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.slope])
+def test_a_slope_is_the_derivative_of_its_loss(name):
+    slope, blend = METRICS[name].slope, RANDOM.uniform(0.05, 0.95, (2, 50))
+    truth = AMOUNTS[0].T / 9 if METRICS[name].reads == "numbers" else 1.0 * HAPPENED.T
+    step = 1e-8 * RANDOM.normal(size=blend.shape)
+    change = (slope(blend + step, truth)[0] - slope(blend - step, truth)[0]) / 2
+    assert np.vdot(slope(blend, truth)[1], step) == pytest.approx(change, rel=1e-4)
+
+
+def test_ids_of_several_columns_are_matched():
+    truth = pd.DataFrame({"store": [1, 1, 2, 2], "item": [1, 2, 1, 2], "sales": [1.0, 2, 3, 4]})
+    assert score(truth.assign(sales=truth["sales"] + 0.5)[::-1], truth, metric="mae") == 0.5

@@ -157,3 +157,66 @@ def test_real_march_mania_entries(data, entry, codes):
 def test_real_football_files_pass(data, entry):
     folder = data / "football-2022"
     assert validate(folder / entry, folder / "sample_submission.csv", metric="log-loss").ok
+
+
+MASKS, WORDS = "image,mask\na,1 1\nb,1 1\n", "id,y\n1,Extrovert\n2,Extrovert\n"
+SALES, DATED = "store,item,sales\n1,1,0\n1,2,0\n2,1,0\n", "id,date,sales\n1,2020-01-01,0\n2,2020-01-02,0\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "sample", "metric", "errors"),
+    [
+        ("image,mask\na,\nb,7 2 9 1\n", MASKS, "dice", []),
+        ("image,mask\na,1 2\na,9 2\nb,5 2\n", MASKS, "dice", []),
+        ("image,mask\na,1 2\nb,5 2\n", MASKS + "a,1 1\n", "dice", []),
+        (f"image,mask\na,{' '.join(f'{9 * run + 1} 3' for run in range(150_000))}\nb,\n", MASKS, "dice", []),
+        ("id,class,mask\na,y,4 2\na,x,\n", "id,class,mask\na,x,1 1\na,y,1 1\n", "dice", []),
+        (
+            "id,class,mask\na,y,4 2\na,y,\n",
+            "id,class,mask\na,x,1 1\na,y,1 1\n",
+            "dice",
+            ["missing-ids", "repeated-ids"],
+        ),
+        ("image,mask\na,1 2\na,9 2\n", MASKS, "dice", ["missing-ids"]),
+        ("image,mask\na,1 3 10\nb,7.0 2\n", MASKS, "dice", ["mask-format"]),
+        ("image,mask\na,1 5 3 2\nb,7 2\n", MASKS, "dice", ["mask-order"]),
+        ("store,item,sales\n2,1,3\n1,1,4.5\n1,2,1\n", SALES, "rmse", []),
+        ("store,item,sales\n2,2,3\n1,1,4.5\n1,2,1\n", SALES, "rmse", ["missing-ids", "extra-ids"]),
+        ("id,date,sales\n2,2020-01-02,3\n1,2020-01-01,4\n", DATED, "rmse", []),
+        ("id,date,sales\n2,2020-01-01,3\n1,2020-01-02,4\n", DATED, "rmse", ["changed-text"]),
+        ("id,y\n1,Introvert\n2,Extrovert\n", WORDS, "accuracy", []),
+        ("id,y\n1,0\n2,1\n", WORDS, "accuracy", ["label-type"]),
+        ("id,y\n1,0.2\n2,0.9\n", WORDS, "f1", ["label-type"]),
+        ("id,y\n1,introvert\n2,extrovert\n", WORDS, "accuracy", ["label-case"]),
+        ("id,y\n1,1\n2,0\n", "id,y\n1,False\n2,False\n", "accuracy", ["label-type"]),
+        ("id,y\n1,b a\n2,28-28 c d\n", "id,y\n1,a b c\n2,a b c\n", "map@3", []),
+        ("id,y\n1,5 2 1\n2,7\n", "id,y\n1,0 1 2\n2,0 1 2\n", "map@3", []),
+        ("id,y\n1,\"['a', 'b']\"\n2,[1 2]\n", "id,y\n1,a b c\n2,a b c\n", "map@3", ["list-format"]),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "+".join(value),
+)
+def test_masks_lists_words_and_ids_of_several_columns(check, content, sample, metric, errors):
+    assert list(check(content, sample, metric=metric)[0]) == errors
+
+
+def test_a_short_sample_gives_way_to_the_test_set(write):
+    entry, sample = write("id,p\n1,0.2\n2,0.4\n3,0.6\n", "entry.csv"), write("id,p\n1,0.5\n2,0.5\n")
+    assert "if the sample is shorter than the test set" in str(validate(entry, sample, metric="auc"))
+    assert validate(entry, sample, metric="auc", test=write("town,id\nx,3\ny,1\nz,2\n", "test.csv")).problems == []
+    assert "1 id of the test set missing: '4'" in str(
+        validate(entry, sample, test=write("id\n1\n2\n3\n4\n", "test.csv"))
+    )
+
+
+def test_rows_further_from_one_than_the_samples_are_doubted_and_never_written(check, write, tmp_path):
+    assert check(GOOD.replace("0.65", "0.649"), metric="log-loss") == ({}, {})
+    assert check(GOOD.replace("0.65", "0.64"), metric="log-loss") == ({}, {"row-sums": [3]})
+    write_submission(write(GOOD.replace("0.65", "0.64"), "own.csv"), tmp_path / "out.csv", sample=write(SAMPLE))
+    assert pd.read_csv(tmp_path / "out.csv", index_col="id").sum(axis=1).tolist() == pytest.approx([1] * 3, abs=1e-12)
+
+
+def test_ids_and_text_are_written_from_the_sample(write, tmp_path):
+    write_submission(
+        pd.DataFrame({"id": [2, 1], "sales": [3.5, 4]}), tmp_path / "out.csv", sample=write(DATED), metric="mae"
+    )
+    assert (tmp_path / "out.csv").read_text() == "id,date,sales\n1,2020-01-01,4\n2,2020-01-02,3.5\n"

@@ -70,7 +70,7 @@ class MarchMania(Competition):
             forecaster = self._forecaster(gender, own["season"].min(), own["season"].max())
             for season, asked in own.groupby("season"):
                 chances[asked.index] = forecaster.chances(season, asked["first"].to_numpy(), asked["second"].to_numpy())
-        return pd.DataFrame({self.sample.id_column: pairs["id"], self.sample.columns[0]: chances})
+        return pd.DataFrame({self.sample.id_columns[0]: pairs["id"], self.sample.columns[0]: chances})
 
     def describe(self) -> str:
         """The sample, and for each gender and season in it, the last game read and whether it has seeds."""
@@ -151,7 +151,7 @@ class MarchMania(Competition):
     @cached_property
     def _pairs(self) -> pd.DataFrame:
         """The sample's ids taken apart, once the folder is known to hold games for all of them."""
-        table, at = self.sample.table, self.sample.id_at
+        table, at = self.sample.table, self.sample.id_at[0]
         ids = pd.Series(self.sample.ids.to_pylist())
         parts = ids.str.extract(r"^(\d{4})_(\d{4})_(\d{4})$").astype(float)
         table.refuse(at, parts[0].isna().to_numpy(), "an id such as 2025_1101_1102")
