@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -32,6 +33,15 @@ def competition(tmp_path, monkeypatch):
     for name, matches in (("mine.csv", 1000), ("theirs.csv", 200)):
         kit.write_submission(kit.Elo().fit(league[:matches]).predict(fixtures), name, sample="sample_submission.csv")
     pd.DataFrame({"file": ["mine.csv", "theirs.csv"], "score": [0.9966, 0.9971]}).to_csv("manifest.csv", index=False)
+    random = np.random.default_rng(0)
+    chances = random.dirichlet([3, 2, 3], 210)
+    outcomes = [random.choice(["away", "draw", "home"], p=row) for row in chances[:200]]
+    pd.DataFrame({"id": range(200), "result": outcomes}).to_csv("train.csv", index=False)
+    Path("models").mkdir()
+    for name in ("lgb", "xgb"):
+        own = 0.8 * chances + 0.2 * random.dirichlet([1, 1, 1], 210)
+        np.save(f"models/oof_{name}.npy", own[:200])
+        np.save(f"models/test_{name}.npy", own[200:])
     yield
     plt.close("all")
 
