@@ -10,6 +10,7 @@ from kit.tables import name_key
 
 from ._labels import sort_labels
 from ._metrics import Metric
+from .losses import rescale
 
 # Three classes rounded to two decimals can sum to 1.015.
 ROW_SUM_TOLERANCE = 0.02
@@ -68,7 +69,7 @@ class Judging:
         if metric.function is not None and len(columns) > 1:
             if self.kind is Kind.MULTI_CLASS:
                 order = [columns.index(name) for name in sort_labels(columns)]
-                predicted, true = predicted[:, order], true[:, order].argmax(axis=1)
+                predicted, true = rescale(predicted[:, order]), true[:, order].argmax(axis=1)
             return float(metric.function(true, predicted))
         if metric.reads == "labels":  # chances were asked for by name
             predicted = predicted.round()

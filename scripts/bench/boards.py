@@ -2,7 +2,7 @@
 
 The default blend of each task's first 12,000 test rows, from scores that are cut to five decimals. Tasks are the seven
 of `members/` and seven more (`scripts/bench/tasks.py`), under each log loss or squared error that suits them. Boards
-have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six tasks. The kit is
+have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six of the tasks. The kit is
 told the board's size and split, its size alone, or nothing. A cell is one task, metric, size, split and telling. Gains
 are percent of the private loss (1 - R2 for R2) of the publicly best member; "behind both" is against the worse of that
 member and exponential weights. The constants were chosen on the training rows (`--tune`), though test rows were
@@ -79,6 +79,15 @@ def runs(name: str, metric: str, part: str = "test", seeds: int = SEEDS) -> list
     return found
 
 
+def ceiling(name: str, metric: str) -> float:
+    """The most that any weights could gain."""
+    task = tasks.load(name)
+    values, truth = task.test[:, :ROWS].astype(float), task.test_truth[:ROWS]
+    blended = kit.blend(values, truth=truth, metric=metric, method="free", cross_validate=False)
+    forecasts = blended.submission.iloc[:, 1:].to_numpy().squeeze()
+    return 100 * (1 - score(forecasts, truth, metric) / min(score(own, truth, metric) for own in values))
+
+
 def all_runs(cells: list[tuple[str, str]], part: str = "test", seeds: int = SEEDS) -> pd.DataFrame:
     for name, _ in cells:
         tasks.load(name)
@@ -128,11 +137,14 @@ def main() -> None:
         gains(f"`members/`, random boards of {size:,}, {telling}", own, 6 if (size, told) == (3000, "both") else None)
     for (name, metric), own in random.query("size == 3000 and told == 'both'").groupby(["task", "metric"], sort=False):
         if (name, metric) in CELLS[:12] or metric == "r2":
-            gains(f"of those 3,000 rows, told so: {name}, {metric}", own)
+            gains(f"random boards of 3,000, told so: {name}, {metric}", own)
     gains(
         "the first 3,000 rows public, told their number",
         table.query("size == 3000 and split == 'time' and told == 'size'"),
     )
+
+    most = np.mean([ceiling(*cell) for cell in MAIN])
+    report("`members/`: free weights that know every label, over the best member in hindsight", f"{most:.2f}%", "", "")
 
     printed = table.dropna(subset="missed_by")
     covered = (printed["missed_by"] <= 2).groupby([printed["size"], printed["told"]]).mean()
