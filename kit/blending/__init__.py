@@ -1,7 +1,7 @@
 """Blends of submission files: the manifest, the weights, and the shift and clip that follow."""
 
+from ._align import add_to_manifest, read_manifest, recorded
 from ._blend import blend
-from ._manifest import add_to_manifest, read_manifest, recorded
 from ._methods import METHODS
 from ._recipe import Recipe, clip_columns, shift_probability
 from ._result import Blend

@@ -8,21 +8,29 @@ import numpy as np
 import pyarrow as pa
 
 from kit._messages import KitError, did_you_mean, quote, some, warn
-from kit.submissions import METRIC_NAMES, Judging, Kind, Metric, MetricLike, Template, find_metric, metric_name
+from kit.submissions import METRIC_NAMES, Metric, MetricLike, Template, find_metric, metric_name
 from kit.tables import Source, Table, from_numpy
 
-from ._align import Aligned, Reader, ids_of, public_places, read_member, shaped
-from ._columns import Wanted
-from ._identities import has_identity
-from ._leaderboard import Board
-from ._methods import METHODS, Choice, Evidence, Method
-from ._out_of_fold import Known, align_with_truth
+from ._align import (
+    Aligned,
+    Listing,
+    Others,
+    OwnMetric,
+    PerMember,
+    Reader,
+    Roster,
+    Setting,
+    align_with_truth,
+    check_scores,
+    list_members,
+    public_places,
+    screen,
+)
+from ._labelled import Labelled
+from ._methods import METHODS, Board, Choice, Evidence, Method, fit_to_truth, has_identity
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
-from ._roster import Listing, Member, Others, PerMember, Roster, list_members
-from ._screening import check_scores, far_ahead, screen
-from ._selection import fit_to_truth
-from ._target import OwnMetric
+from ._weights import far_ahead
 
 
 def blend(
@@ -87,7 +95,7 @@ def blend(
     0  a  0.7
     1  b  0.5
     """
-    recipe_file = recipe
+    inputs: list[object] = [members, out_of_fold, sample, truth, public_ids, recipe]
     if recipe is not None:
         recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
         metric, kind = metric or recipe.metric, kind or recipe.kind
@@ -97,42 +105,31 @@ def blend(
     if known is not None and known.reads == "masks":
         raise KitError(f"{known.name} is for validation alone; the kit does not blend masks")
     template = None if sample is None else Template.read(sample, id_column, metric=known)
+    setting = Setting(known, kind, template, id_column, allow_odd_members)
 
-    named = [*(template.header if template else ()), *(name for name in (id_column, target, folds) if name)]
+    named = [*(template.header if template else ()), *filter(None, (id_column, target, folds))]
     roster = list_members(members, scores, weights, out_of_fold, Others([truth, sample], named))
-    sources = [one.source for one in roster.members + roster.out_of_fold]
-    inputs = [members, out_of_fold, sample, truth, public_ids, recipe_file]
-    inputs += [source.name if isinstance(source, Table) else source for source in sources]
-    has_nothing_else = roster.out_of_fold and np.isnan(roster.scores).all() and roster.weights is None and not method
-    if truth is None and recipe is None and (target is not None or has_nothing_else):
-        truth = (roster.out_of_fold or roster.members)[0].source
-    _check_options(method, sharpness, truth is not None, recipe is not None)
+    has_only_past = bool(roster.out_of_fold) and np.isnan(roster.scores).all() and roster.weights is None and not method
+    fits = truth is not None or (recipe is None and (target is not None or has_only_past))
+    _check_options(method, sharpness, fits, recipe is not None)
 
-    labelled = None
+    labelled: Labelled | None = None
     if recipe is not None:
-        aligned, choice = _follow(recipe, roster.members, known, kind, template, id_column, allow_odd_members)
-    elif truth is not None:
-        higher = _direction(metric, known, higher_is_better)
-        if known is None and isinstance(metric, str):
-            raise KitError(f"found the metric {quote(metric)}, expected with a truth one of the kit's, or a function")
-        measure = known or OwnMetric(metric, higher)  # type: ignore[arg-type]
-        facts = Known(truth, target, folds, measure, kind, template, id_column, allow_odd_members)
-        aligned, labelled, aim, remarks, notes = align_with_truth(roster, facts)
+        aligned, choice = _follow(recipe, roster, setting)
+    elif fits:
+        measure = _measure(metric, known, higher_is_better)
+        aligned, labelled, aim, remarks, notes = align_with_truth(roster, setting, measure, truth, target, folds)
         choice = fit_to_truth(labelled, method, cross_validate, progress)
         own = replace(choice.recipe, columns=aim.columns, classes=aim.classes, target=aim.name)
         choice = replace(choice, recipe=own, remarks=remarks, notes=notes + choice.notes)
     else:
         method = method or ("weights" if roster.weights is not None and sharpness is None else None)
-        by_scores = method is None or METHODS[method].needs_scores
-        losses = (
-            _losses(roster, known, _direction(metric, known, higher_is_better))
-            if by_scores
-            else np.zeros(len(roster.members))
-        )
-        reader = Reader.open(roster.members, int(losses.argmin()), known, kind, template, id_column, allow_odd_members)
+        losses, given = np.zeros(len(roster.members)), roster.weights
+        if method is None or METHODS[method].needs_scores:
+            losses, given = _losses(roster, known, _direction(metric, known, higher_is_better)), None
+        reader = Reader.open(roster.members, setting, best=int(losses.argmin()))
         usual = "leaderboard" if has_identity(reader.judging, reader.columns) and sharpness is None else "exponential"
         board = _board(reader.template, public_rows, public_ids, public_split)
-        given = None if by_scores else roster.weights
         evidence = Evidence(roster.scores, losses, given, sharpness, board, allow_odd_members)
         aligned, choice = _weigh(reader, METHODS[method or usual], evidence)
 
@@ -145,7 +142,8 @@ def blend(
         metric=metric_name(metric),
         kind=str(aligned.members.judging.kind),
     )
-    return Blend(replace(choice, recipe=recipe), aligned, roster.scores, _submission(recipe, aligned), labelled, inputs)
+    submission, inputs = _submission(recipe, aligned), [*inputs, *roster.files]
+    return Blend(replace(choice, recipe=recipe), aligned, roster.scores, submission, labelled, inputs)
 
 
 def _submission(recipe: Recipe, aligned: Aligned) -> Table:
@@ -153,8 +151,6 @@ def _submission(recipe: Recipe, aligned: Aligned) -> Table:
     columns = list(blended) if recipe.decision is None else [recipe.decision.written(blended)]
     for at, labels in enumerate(aligned.vocabularies):
         columns[at] = pa.chunked_array([labels]).take(from_numpy(columns[at]))
-    if len(columns) != len(aligned.template.columns):
-        raise KitError(f"found the columns {some(aligned.template.columns)}, expected the {len(columns)} of the recipe")
     return aligned.template.filled(columns, "blend")
 
 
@@ -167,6 +163,16 @@ def _check_options(method: str | None, sharpness: float | None, has_truth: bool,
     if method not in (None, *possible):
         others = "with a truth" if has_truth else "without a truth (--truth)"
         raise KitError(f"found the method {quote(method)}, expected {others} one of {', '.join(possible)}")
+
+
+def _measure(metric: MetricLike, known: Metric | None, higher_is_better: bool | None) -> Metric | OwnMetric:
+    """A metric that can be computed, as a fit needs."""
+    if callable(metric):
+        return OwnMetric(metric, _direction(metric, known, higher_is_better))
+    if known is None:
+        hint = did_you_mean(metric, METRIC_NAMES)
+        raise KitError(f"found the metric {quote(metric)}{hint}, expected with a truth {', '.join(METRIC_NAMES)}")
+    return known._replace(higher_is_better=_direction(metric, known, higher_is_better))
 
 
 def _direction(metric: MetricLike, known: Metric | None, higher_is_better: bool | None) -> bool:
@@ -204,33 +210,15 @@ def _board(template: Template, rows: int | None, ids: "Source | None", split: st
     return Board(rows, split, None if ids is None else public_places(ids, template), template.id_order, is_grid)
 
 
-def _follow(
-    recipe: Recipe,
-    listed: list[Member],
-    metric: Metric | None,
-    kind: str | None,
-    sample: Template | None,
-    id_column: str | None,
-    allow_odd: bool,
-) -> tuple[Aligned, Choice]:
-    names = [member.name for member in listed]
+def _follow(recipe: Recipe, roster: Roster, setting: Setting) -> tuple[Aligned, Choice]:
+    names = [member.name for member in roster.members]
     if recipe.weights.keys() != set(names):
         raise KitError(f"found the members {some(names)}, expected the recipe's {some(list(recipe.weights))}")
-    if recipe.columns:  # it was fitted, and knows what it was fitted to
-        outputs = [recipe.target or "target"] if recipe.decision else recipe.columns
-        template = sample or shaped(ids_of(read_member(listed[0], [id_column or "id"]), id_column), outputs)
-        order = [template.columns.index(name) for name in outputs if name in template.columns]
-        if len(outputs) > 1 and order != list(range(len(outputs))):
-            raise KitError(f"found the columns {some(template.columns)}, expected the recipe's {some(outputs)}")
-        judging = Judging(Kind(kind or Kind.REGRESSION), None if recipe.decision else metric, "from the recipe")
-        wanted = Wanted(recipe.columns, recipe.classes, template.other_columns)
-        reader = Reader(listed, template, judging, allow_odd, wanted)
-    else:
-        reader = Reader.open(listed, 0, metric, kind, sample, id_column, allow_odd)
+    reader = Reader.for_recipe(roster.members, setting, recipe)
     weights = np.array([recipe.weights[name] for name in names])
     aligned = reader.align(weights if recipe.pool == "mean" and not recipe.stack else None)
     unused = {name for name in names if not recipe.weights[name]}
-    screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), allow_odd)
+    screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), setting.allow_odd)
     return aligned, Choice(recipe, notes=sorted(set(reader.notes)))
 
 

@@ -64,6 +64,8 @@ class Recipe:
         numbers = [*self.weights.values(), *self.offsets.values(), self.temperature]
         numbers += [amount for _, _, amount in self.shift] + [b or 0 for lh in self.clip.values() for b in lh]
         size = len(self.columns)
+        if size and self.kind not in list(Kind):
+            return False
         if self.stack is not None:
             numbers += [*np.reshape(self.stack.bounds, 2), *np.reshape(self.stack.intercepts, size)]
             numbers += [

@@ -12,13 +12,10 @@ from kit._messages import KitError, count
 from kit.submissions import Kind, Report, find_metric, write_submission
 from kit.tables import Table, refuse_overwrite
 
-from ._align import ROW_NUMBER, Aligned
+from ._align import NEEDS_RECIPE, ROW_NUMBER, SCREENED_ROWS, Aligned, PerMember, correlations, per_member
 from ._labelled import Labelled
-from ._leaderboard import Estimate
-from ._methods import Choice
+from ._methods import Choice, Estimate
 from ._recipe import Recipe
-from ._roster import NEEDS_RECIPE, PerMember, per_member
-from ._screening import SCREENED_ROWS, correlations
 from ._weights import effective_members
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from kit._messages import KitError
 
 _OUTLYING_GAP = 10
+_FAR_AHEAD = 4  # median gaps among the rest
 
 
 def exponential_weights(losses: ArrayLike, sharpness: float | None = None) -> np.ndarray:
@@ -46,3 +47,12 @@ def default_sharpness(losses: ArrayLike) -> float:
 def effective_members(weights: ArrayLike) -> float:
     """How many equal weights would be as concentrated as these: 1 / the sum of their squares."""
     return float(1 / np.square(weights).sum())
+
+
+def far_ahead(losses: np.ndarray) -> int | None:
+    """The member whose lead is as likely to be a typo as skill, if there is one."""
+    if len(losses) < 2:
+        return None
+    best, second, *rest = np.sort(losses)
+    crowded = len(rest) > 1 and second - best > max(0.01 * abs(second), _FAR_AHEAD * (median(rest) - second))
+    return int(losses.argmin()) if crowded or 0 <= best < second / 2 else None

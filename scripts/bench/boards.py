@@ -2,7 +2,7 @@
 
 The default blend of each task's first 12,000 test rows, from scores that are cut to five decimals. Tasks are the seven
 of `members/` and seven more (`scripts/bench/tasks.py`), under each log loss or squared error that suits them. Boards
-have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six of the tasks. The kit is
+have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six tasks. The kit is
 told the board's size and split, its size alone, or nothing. A cell is one task, metric, size, split and telling. Gains
 are percent of the private loss (1 - R2 for R2) of the publicly best member; "behind both" is against the worse of that
 member and exponential weights. The constants were chosen on the training rows (`--tune`), though test rows were
@@ -20,7 +20,7 @@ import tasks
 from measure import heading, report
 
 import kit
-from kit.blending import _leaderboard
+from kit.blending._methods import _leaderboard
 from kit.submissions import losses
 
 ROWS, SIZES, SEEDS = 12_000, (300, 1000, 3000), 40

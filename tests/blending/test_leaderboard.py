@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from kit import KitError, KitWarning, blend, score
-from kit.blending._identities import identity_of
 from kit.blending._members import Members
+from kit.blending._methods._identities import identity_of
 from kit.submissions import METRICS, Judging, Kind
 
 CASES = [
@@ -192,7 +192,7 @@ def test_negative_weights_keep_values_possible():
 
 def test_a_large_file_is_weighed_on_some_rows_and_blended_on_all(contest, monkeypatch):
     game = contest("multi-class")
-    monkeypatch.setattr("kit.blending._leaderboard._MOST_ROWS", 2000)
+    monkeypatch.setattr("kit.blending._methods._leaderboard._MOST_ROWS", 2000)
     blended = blend(game.members, game.scores("log-loss"), metric="log-loss", public_rows=3000)
     product = np.prod([game.members[name].iloc[:, 1:] ** w for name, w in blended.recipe.weights.items()], axis=0)
     assert_allclose(blended.submission.iloc[:, 1:], product / product.sum(axis=1, keepdims=True))

@@ -184,7 +184,8 @@ def test_a_member_that_saw_the_truth_is_named_and_left_out(binary):
 def test_rows_that_were_never_forecast_stop_the_fit_unless_no_member_has_them(binary, hole):
     binary.oof["xgb"][:120] = hole
     with pytest.raises(
-        KitError, match=f"xgb: found 120 rows of zeros or empty values, the first for the id {binary.ids[0]}"
+        KitError,
+        match=f"xgb, out of fold: found 120 rows of zeros or empty values, the first for the id {binary.ids[0]}",
     ):
         binary.blend()
     for values in binary.oof.values():

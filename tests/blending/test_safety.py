@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from kit import KitError, KitWarning, blend, exponential_weights, score
 from kit.blending import METHODS
-from kit.blending._leaderboard import Leaderboard
+from kit.blending._methods._leaderboard import Leaderboard
 from kit.cli import main
 
 
@@ -145,7 +145,7 @@ def test_a_row_of_zeros_is_a_missing_forecast(contest):
     holed["c"].iloc[7, 1:] = 0
     with pytest.raises(KitError, match="c: found 1 row of zeros or empty values, the first for the id 7"):
         blend(holed, metric="log-loss", method="mean")
-    with pytest.raises(KitError, match="c: found 1 row of zeros"):
+    with pytest.raises(KitError, match="c, out of fold: found 1 row of zeros"):
         blend(game.members, out_of_fold=holed, truth=game.truth, metric="log-loss")
 
 
@@ -189,8 +189,8 @@ def test_large_files_are_added_up_as_they_are_read_to_the_same_blend(contest, mo
         game.members["g"].iloc[1, 1:] = [0.2, 0.3, 0.5]
     scores = game.scores("log-loss", digits=2)
     held = blend(game.members, scores, metric="log-loss", **options).submission
-    monkeypatch.setattr("kit.blending._align._HELD_ROWS", 200)
-    monkeypatch.setattr("kit.blending._align._KEPT_ROWS", 50)
+    monkeypatch.setattr("kit.blending._align._reader._HELD_ROWS", 200)
+    monkeypatch.setattr("kit.blending._align._reader._KEPT_ROWS", 50)
     assert_allclose(blend(game.members, scores, metric="log-loss", **options).submission, held, atol=1e-12)
     del game.members["g"]
     weights = exponential_weights(list(game.scores("log-loss").values()))

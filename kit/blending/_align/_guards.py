@@ -7,9 +7,9 @@ import numpy as np
 from kit._messages import KitError, count, quote, warn
 from kit.submissions import Kind, Template, are_numbers, has_fractions
 
-from ._align import missing_forecasts
-from ._labelled import FEWEST_ROWS, Labelled
-from ._members import Members
+from .._labelled import FEWEST_ROWS, Labelled
+from .._members import Members
+from ._reader import missing_forecasts
 from ._screening import OVERRIDE
 
 _ROWS = 5_000  # that a guard looks at
@@ -28,7 +28,7 @@ def without_holes(data: Labelled, rows: Template, allow_odd: bool, notes: list[s
     shared = holes.sum(axis=0) == max(len(holes), 2)
     for name, own in zip(data.names, holes & ~shared, strict=True):
         if own.any():
-            raise missing_forecasts(name, own, rows)
+            raise missing_forecasts(f"{name}, out of fold", own, rows)
     if not shared.any():
         return data
     if (~shared).sum() < FEWEST_ROWS:

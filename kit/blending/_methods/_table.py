@@ -10,14 +10,13 @@ import numpy as np
 from kit._messages import KitError, some, warn
 from kit.submissions import Kind
 
+from .._labelled import Labelled
+from .._members import Members
+from .._recipe import Recipe
+from .._weights import default_sharpness, exponential_weights, far_ahead
 from . import _fitting
 from ._identities import has_identity
-from ._labelled import Labelled
 from ._leaderboard import Board, Estimate, Leaderboard, NotApplicableError, board_size
-from ._members import Members
-from ._recipe import Recipe
-from ._screening import far_ahead
-from ._weights import default_sharpness, exponential_weights
 
 _RARE_ZEROS = 1e-4  # a share of the values, below which zeros are wild rows like any other
 _TYPED_DECIMALS = 4

@@ -1,14 +1,13 @@
 """Guards against scores and members that would spoil any blend."""
 
 from itertools import combinations
-from statistics import median
 
 import numpy as np
 
 from kit._messages import KitError, quote, warn
 from kit.submissions import Judging, Kind, Metric
 
-from ._members import Members
+from .._members import Members
 
 OVERRIDE = "if it is meant to be, pass --allow-odd-members (allow_odd_members=True in Python)"
 SCREENED_ROWS = 4_000
@@ -16,7 +15,6 @@ _INVERTED = (0.1, 0.9)  # bounds on the size of a negative correlation that is t
 _SWAPPED = 0.25  # how much better two columns must agree with the other members' once they are exchanged
 _FEWEST_ROWS = 10
 _SCALE_RATIO, _SPREAD_RATIO = 3, 10
-_FAR_AHEAD = 4  # median gaps among the rest
 
 
 def check_scores(scores: np.ndarray, names: list[str], metric: Metric | None) -> None:
@@ -27,15 +25,6 @@ def check_scores(scores: np.ndarray, names: list[str], metric: Metric | None) ->
         if metric and not low <= score <= high:
             fault = "be negative" if score < 0 == low else f"lie outside [{low:g}, {high:g}]"
             raise KitError(f"{name}: found the score {score}, but a score under {metric.name} cannot {fault}")
-
-
-def far_ahead(losses: np.ndarray) -> int | None:
-    """The member whose lead is as likely to be a typo as skill, if there is one."""
-    if len(losses) < 2:
-        return None
-    best, second, *rest = np.sort(losses)
-    crowded = len(rest) > 1 and second - best > max(0.01 * abs(second), _FAR_AHEAD * (median(rest) - second))
-    return int(losses.argmin()) if crowded or 0 <= best < second / 2 else None
 
 
 def screen(members: Members, losses: np.ndarray, allow_odd: bool) -> dict[str, str]:

@@ -13,7 +13,7 @@ import numpy as np
 from kit.submissions import Judging, Kind, class_order
 from kit.submissions.losses import KAGGLE_CLIP
 
-from ._members import Members, to_scale
+from .._members import Members, to_scale
 
 _NEWTON_STEPS = 30
 _CONVERGED = 1e-8  # a gain in log-likelihood for each row

@@ -7,12 +7,12 @@ import numpy as np
 
 from kit.submissions import Kind
 
+from .._labelled import Labelled
+from .._members import from_scale, to_scale
+from .._recipe import Bounds, Recipe
+from .._stack import CHANCES, Stack, features, regress, summed_up
+from .._weights import exponential_weights
 from ._identities import Identity, LogPool, as_classes, has_identity, identity_of, log_chances
-from ._labelled import Labelled
-from ._members import from_scale, to_scale
-from ._recipe import Bounds, Recipe
-from ._stack import CHANCES, Stack, features, regress, summed_up
-from ._weights import exponential_weights
 
 _PRIOR_PRECISION = 6.0  # of a weight, a temperature's inverse or an offset
 _CLIPPED_SHARES = (0.002, 0.01, 0.05)

@@ -5,33 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kit._messages import KitError, count, quote
+from kit._messages import KitError, count, quote, some
 from kit.submissions import Metric, Template, read_labels
 from kit.tables import Source, Table, read_table
 
-from ._align import ROW_NUMBER, Aligned, Reader, ids_of, read_member, shaped
+from .._labelled import FEWEST_ROWS, Labelled, deal_folds
 from ._backtests import has_match_ids, outcomes
-from ._columns import FOLD_NAMES, Wanted, locate
+from ._columns import FOLD_NAMES, Wanted, candidates, locate
 from ._guards import leaks, oriented, refuse_mismatches, without_holes
-from ._labelled import FEWEST_ROWS, Labelled, deal_folds
+from ._reader import ROW_NUMBER, Aligned, Reader, Setting, ids_of, read_member, shaped
 from ._roster import Member, Roster
 from ._screening import screen
 from ._target import OwnMetric, Target, read_target
 
 _BY_POSITION = "rows without ids are matched by position, in the order of {}"
-
-
-class Known(NamedTuple):
-    """What the caller says of a fit."""
-
-    truth: Source
-    target: str | None
-    folds: str | None
-    metric: Metric | OwnMetric
-    kind: str | None
-    sample: Template | None
-    id_column: str | None
-    allow_odd: bool
 
 
 class Prepared(NamedTuple):
@@ -42,24 +29,35 @@ class Prepared(NamedTuple):
     notes: list[str]
 
 
-def align_with_truth(roster: Roster, known: Known) -> Prepared:
-    """The members, and their forecasts of the truth's rows: out of fold or, where none are listed, their own."""
-    hints = known.sample.id_columns if known.sample else [known.id_column or "id"]
+def align_with_truth(
+    roster: Roster,
+    setting: Setting,
+    metric: Metric | OwnMetric,
+    truth: "Source | None",
+    target_column: str | None,
+    fold_column: str | None,
+) -> Prepared:
+    """The members, and their forecasts of the truth's rows: out of fold or, where none are listed, their own.
+
+    Without a `truth`, the first member's file must hold it.
+    """
+    _, kind, sample, id_column, allow_odd = setting
+    hints = sample.id_columns if sample else [id_column or "id"]
     like = read_member(roster.members[0], hints)
     first = read_member(roster.out_of_fold[0], hints) if roster.out_of_fold else like
-    ids = known.sample or ids_of(like, known.id_column)
-    key = known.id_column if ROW_NUMBER in ids.id_columns else ",".join(ids.id_columns)
-    answers = _read_answers(known, first, hints)
+    ids = sample or ids_of(like, id_column)
+    key = id_column if ROW_NUMBER in ids.id_columns else ",".join(ids.id_columns)
+    answers = _read_answers(truth, first, hints, target_column, fold_column)
     rows, answers, notes = _covered(ids_of(first, key), ids_of(answers, key), answers, first)
 
-    ignored = [*ids.other_columns, *rows.id_columns, *filter(None, [known.folds])]
-    target = read_target(answers, known.target, known.sample, first, like, ignored, known.metric, known.kind)
-    template = known.sample or shaped(ids, [target.name] if target.goal else target.columns)
+    ignored = [*ids.other_columns, *rows.id_columns, *filter(None, [fold_column])]
+    target = read_target(answers, target_column, sample, first, like, ignored, metric, kind)
+    template = sample or shaped(ids, [target.name] if target.goal else target.columns)
     wanted = Wanted(target.columns, target.classes, ignored)
 
     def read(listed: list[Member], opened: Table, shape: Template, truth: list[np.ndarray], is_past: bool) -> Aligned:
         listed, own = [listed[0]._replace(source=opened), *listed[1:]], replace(wanted, truth=truth)
-        return Reader(listed, shape, target.judging, known.allow_odd, own, is_past, notes).align()
+        return Reader(listed, shape, target.judging, allow_odd, own, is_past, notes).align()
 
     if roster.out_of_fold:
         aligned = read(roster.members, like, template, [], False)
@@ -72,15 +70,15 @@ def align_with_truth(roster: Roster, known: Known) -> Prepared:
         past = aligned.members.values.take(places, axis=2)
 
     members, remarks = aligned.members, {}
-    folds = deal_folds(target.codes, _groups(known.folds, answers, first, rows, notes))
+    folds = deal_folds(target.codes, _groups(fold_column, answers, first, rows, notes))
     data = Labelled(past, members.names, target.columns, target.judging, target.truth, target.codes, folds, target.goal)
-    data = without_holes(data, rows, known.allow_odd, notes)
-    if not known.allow_odd:
+    data = without_holes(data, rows, allow_odd, notes)
+    if not allow_odd:
         data = oriented(data, target.classes, notes)
         remarks = leaks(data, members)
         refuse_mismatches(data.without(remarks), members.without(remarks))
     honest = members.without(remarks)
-    remarks |= screen(honest, np.zeros(len(honest.names)), known.allow_odd)
+    remarks |= screen(honest, np.zeros(len(honest.names)), allow_odd)
     return Prepared(aligned, data.without(remarks), target, remarks, sorted(set(notes)))
 
 
@@ -93,11 +91,15 @@ def _places(rows: Template, template: Template) -> np.ndarray:
     return places
 
 
-def _read_answers(known: Known, first: Table, ids: list[str]) -> Table:
+def _read_answers(truth: "Source | None", first: Table, ids: list[str], target: str | None, folds: str | None) -> Table:
+    if truth is None:
+        if first.dialect.array or len(candidates(first, ids)) < 2:
+            raise KitError(f"{first.name}: holds no truth beside its forecast, so give the known outcomes (--truth)")
+        return first
     if has_match_ids(first):
-        return outcomes(known.truth, first.header)
-    names = [*ids, "id", *FOLD_NAMES, *filter(None, [known.target, known.folds]), *(known.target or "").split(",")]
-    return read_table(known.truth, name="truth", expected=names, skip_others=known.target is not None)
+        return outcomes(truth, first.header)
+    names = [*ids, "id", *FOLD_NAMES, *filter(None, [target, folds]), *(target or "").split(",")]
+    return read_table(truth, name="truth", expected=names, skip_others=target is not None)
 
 
 def _covered(own: Template, true: Template, answers: Table, first: Table) -> tuple[Template, Table, list[str]]:
@@ -112,7 +114,10 @@ def _covered(own: Template, true: Template, answers: Table, first: Table) -> tup
     else:
         kept = np.flatnonzero(own.rows_of(true.ids) >= 0)
         if len(first) == len(answers) > len(kept):  # as when the rows' numbers were saved as ids
-            raise KitError(f"{first.name}: has as many rows as {answers.name}, but only {len(kept):,} of its ids")
+            raise KitError(
+                f"{first.name}: has as many rows as {answers.name}, but only {len(kept):,} of its ids; "
+                f"they start with {some(own.ids[:2].to_pylist())} and with {some(true.ids[:2].to_pylist())}"
+            )
         notes = [f"fitted to the {len(kept):,} of the truth's {len(answers):,} rows that are forecast"] * (
             len(kept) < len(answers)
         )

@@ -10,14 +10,15 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from kit._messages import KitError, count, warn
+from kit._messages import KitError, count, some, warn
 from kit.submissions import Judging, Kind, Metric, Template, has_fractions, judge_by, off_one, read_labels, shared_codes
 from kit.submissions.losses import rescale
 from kit.tables import Source, Table, first_numbers, from_numpy, read_table
 
+from .._members import Members
+from .._recipe import Recipe
 from ._backtests import with_match_ids
 from ._columns import Wanted, candidates, locate
-from ._members import Members
 from ._roster import Member
 from ._screening import OVERRIDE
 
@@ -25,9 +26,19 @@ ROW_NUMBER = "row number"  # stands in for ids where no file has any
 _MOST_WORKERS = 8
 _HELD_ROWS, _KEPT_ROWS = 100_000, 4_000
 _ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot
-_FRACTION = re.compile(r"[+-]?\d*\.\d*[1-9]\d*(e[+-]?\d+)?", re.IGNORECASE)
+_FRACTION = re.compile(r"[+-]?\d*\.(\d*[1-9]\d*|\d+e[+-]?\d+)", re.IGNORECASE)
 
 Content = TypeVar("Content")
+
+
+class Setting(NamedTuple):
+    """What the caller says of the submission."""
+
+    metric: Metric | None  # None for one of the user's own
+    kind: str | None
+    sample: Template | None
+    id_column: str | None
+    allow_odd: bool
 
 
 class Aligned(NamedTuple):
@@ -50,17 +61,9 @@ class Reader:
     notes: list[str] = field(default_factory=list)  # on what had to be assumed
 
     @classmethod
-    def open(
-        cls,
-        listed: list[Member],
-        best: int,
-        metric: Metric | None,
-        kind: str | None,
-        sample: Template | None,
-        id_column: str | None,
-        allow_odd: bool,
-    ) -> Self:
+    def open(cls, listed: list[Member], setting: Setting, best: int = 0) -> Self:
         """The sample, or else the first member, gives the shape. The best member shows the kind."""
+        metric, kind, sample, id_column, allow_odd = setting
         ahead = sorted({best, best if sample else 0})
         read = _in_threads(lambda at: read_member(listed[at], [id_column or "id"]), ahead)
         tables = dict(zip(ahead, read, strict=True))
@@ -74,6 +77,21 @@ class Reader:
         wanted = Wanted(sample.columns, sample.columns if len(sample.columns) > 1 else [], sample.other_columns)
         evidence = first_numbers(tables[best], wanted.find(tables[best], candidates(tables[best], wanted.ignored), []))
         return cls(listed, sample, judge_by(metric, kind, evidence, sample.numbers), allow_odd, wanted)
+
+    @classmethod
+    def for_recipe(cls, listed: list[Member], setting: Setting, recipe: Recipe) -> Self:
+        """A recipe that was fitted knows its members' columns, which need not be the submission's."""
+        if not recipe.columns:
+            return cls.open(listed, setting)
+        outputs = [recipe.target or "target"] if recipe.decision else recipe.columns
+        template = setting.sample
+        if template is None:
+            template = shaped(ids_of(read_member(listed[0], [setting.id_column or "id"]), setting.id_column), outputs)
+        if len(template.columns) != len(outputs) or (len(outputs) > 1 and template.columns != outputs):
+            raise KitError(f"found the columns {some(template.columns)}, expected the recipe's {some(outputs)}")
+        judging = Judging(Kind(recipe.kind or ""), None if recipe.decision else setting.metric, "from the recipe")
+        wanted = Wanted(recipe.columns, recipe.classes, template.other_columns)
+        return cls(listed, template, judging, setting.allow_odd, wanted)
 
     @property
     def columns(self) -> list[str]:

@@ -12,9 +12,9 @@ import numpy as np
 from kit._messages import KitError
 from kit.submissions.losses import ranks
 
+from .._members import Members
+from .._weights import default_sharpness, exponential_weights
 from ._identities import MeanPool, gram, identity_of
-from ._members import Members
-from ._weights import default_sharpness, exponential_weights
 
 _SMALLEST_BOARD = 150  # public rows, below which scores support nothing finer than exponential weights
 _SMALL_BOARD = 300  # rows that the error bar allows for, where their number is not given

@@ -10,10 +10,10 @@ from kit._messages import KitError, quote
 from kit._progress import progress_bar
 from kit.submissions import Kind
 
-from ._decision import Decision
-from ._labelled import Labelled
-from ._methods import METHODS, Choice
-from ._recipe import Recipe
+from .._decision import Decision
+from .._labelled import Labelled
+from .._recipe import Recipe
+from ._table import METHODS, Choice
 
 _ENOUGH_ROWS = 80_000  # held out, to compare the methods on
 _PARTS = 20  # of the rows, for a standard error

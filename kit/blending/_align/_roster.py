@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from kit._messages import KitError, count, quote, some
-from kit.tables import Source, is_path, read_numbers, read_table
+from kit.tables import Source, Table, is_path, name_key, read_numbers, read_table
 
 from ._folder import find_pairs, split_wide
 from ._manifest import Manifest, read_manifest
@@ -36,6 +36,12 @@ class Roster(NamedTuple):
     scores: np.ndarray  # NaN where there is none
     weights: np.ndarray | None
     manifest: Manifest | None
+
+    @property
+    def files(self) -> list[object]:
+        """All that members are read from. A part of a wide table has its file's name."""
+        sources = [member.source for member in self.members + self.out_of_fold]
+        return [source.name if isinstance(source, Table) else source for source in sources]
 
     def require_scores(self) -> np.ndarray:
         if np.isnan(self.scores).any():
@@ -72,8 +78,9 @@ def list_members(
     if out_of_fold is not None:
         past_names, past, listing = _list(out_of_fold, others)
         is_listed = isinstance(out_of_fold, Sequence | np.ndarray) and not is_path(out_of_fold)
-        if not is_listed and set(past_names) == set(names):
-            past = [past[past_names.index(name)] for name in names]
+        by_name = dict(zip(map(name_key, past_names), past, strict=True)) | dict(zip(past_names, past, strict=True))
+        if not is_listed and sorted(map(name_key, past_names)) == sorted(map(name_key, names)):
+            past = [by_name[name if name in past_names else name_key(name)] for name in names]
         elif len(past) != len(names) or not (is_listed or listing):
             raise KitError(f"found out-of-fold forecasts of {some(past_names)}, expected those of {some(names)}")
     return Roster(

@@ -79,7 +79,7 @@ def split_wide(table: Table, ignored: Collection[str]) -> dict[str, Table]:
     shared = [at for at in table.named if at not in forecasts]
 
     def part(own: list[int]) -> Table:
-        names = [table.header[at] for at in own] if len(own) > 1 else ["pred"]
+        names = [table.header[at] for at in own] if len(own) > 1 else [f"{table.header[own[0]].strip()} (forecast)"]
         header = [*(table.header[at] for at in shared), *names]
         return replace(table, header=header, columns=[table.columns[at] for at in shared + own])
 
