@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from kit._messages import KitError, did_you_mean, quote, some, warn
 from kit.submissions import METRIC_NAMES, Metric, MetricLike, Template, find_metric, metric_name
@@ -46,8 +47,8 @@ def blend(
     public_ids: "Source | None" = None,
     public_split: str | None = None,
     truth: "Source | None" = None,
-    target: str | None = None,
-    folds: str | None = None,
+    target: str | list[str] | None = None,
+    folds: "str | ArrayLike | None" = None,
     out_of_fold: "Listing | None" = None,
     cross_validate: bool = True,
     recipe: Recipe | str | os.PathLike[str] | None = None,
@@ -76,7 +77,7 @@ def blend(
         public_split: `random` or `time`, how they were chosen. By default the order of the rows is tested.
         truth: known outcomes, to fit to. They are of the members' own rows, or of `out_of_fold`.
         target: the truth's column, where the sample does not name it. Out-of-fold files that hold it need no `truth`.
-        folds: a column of folds or groups, whose rows stay together in cross-validation. By default `fold`, if any.
+        folds: a column of folds or groups, or one for each row of the truth. By default the column `fold`, if any.
         out_of_fold: each member's forecasts of the truth's rows; a manifest lists them in a column `oof`.
         cross_validate: without it, a given method is fitted several times as fast, and not tested.
         recipe: an earlier blend's, or its file, to use as it is.
@@ -102,12 +103,13 @@ def blend(
     if metric is None:
         raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
     known = find_metric(metric)
-    if known is not None and known.reads == "masks":
-        raise KitError(f"{known.name} is for validation alone; the kit does not blend masks")
     template = None if sample is None else Template.read(sample, id_column, metric=known)
     setting = Setting(known, kind, template, id_column, allow_odd_members)
 
-    named = [*(template.header if template else ()), *filter(None, (id_column, target, folds))]
+    target = ",".join(target) if isinstance(target, list) else target
+    named = [
+        name for name in (*(template.header if template else ()), id_column, target, folds) if isinstance(name, str)
+    ]
     roster = list_members(members, scores, weights, out_of_fold, Others([truth, sample], named))
     has_only_past = bool(roster.out_of_fold) and np.isnan(roster.scores).all() and roster.weights is None and not method
     fits = truth is not None or (recipe is None and (target is not None or has_only_past))
@@ -149,6 +151,8 @@ def blend(
 def _submission(recipe: Recipe, aligned: Aligned) -> Table:
     blended = recipe.apply(aligned.members, aligned.mean)
     columns = list(blended) if recipe.decision is None else [recipe.decision.written(blended)]
+    if len(columns) > 1:  # a recipe's may stand in another order than the sample's
+        columns = [columns[aligned.members.columns.index(name)] for name in aligned.template.columns]
     for at, labels in enumerate(aligned.vocabularies):
         columns[at] = pa.chunked_array([labels]).take(from_numpy(columns[at]))
     return aligned.template.filled(columns, "blend")
@@ -172,6 +176,8 @@ def _measure(metric: MetricLike, known: Metric | None, higher_is_better: bool | 
     if known is None:
         hint = did_you_mean(metric, METRIC_NAMES)
         raise KitError(f"found the metric {quote(metric)}{hint}, expected with a truth {', '.join(METRIC_NAMES)}")
+    if known.reads == "masks":
+        raise KitError(f"{known.name} is for validation alone; the kit does not fit to masks")
     return known._replace(higher_is_better=_direction(metric, known, higher_is_better))
 
 

@@ -40,7 +40,7 @@ class Recipe:
     decision: Decision | None = None
     columns: list[str] = field(default_factory=list)  # of the members that it was fitted to
     classes: list[str] = field(default_factory=list)  # the truth's label for each of them, or both for a single one
-    target: str | None = None  # the truth's column
+    target: str | None = None  # the column that a decision is written to, where no sample names it
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_json({"format": _FORMAT, "version": _VERSION, **asdict(self)}, path)
@@ -90,9 +90,8 @@ class Recipe:
             if self.shift or self.clip:
                 raise KitError(f"shifts and clips need numbers, but this submission is {members.judging}")
             return pooled
-        if (
-            self.stack or weights.min() < 0
-        ) and not members.judging.by_order:  # no blend goes below zero if no member does
+        # No blend goes below zero if no member does, unless it is a stack whose scale does not count.
+        if (self.stack and not members.judging.by_order) or (not self.stack and weights.min() < 0):
             floor, ceiling = members.judging.bounds
             pooled = pooled.clip(max(floor, 0) if members.values.min() >= 0 else floor, ceiling)
         return self.finish(pooled, members.columns, members.judging)

@@ -14,7 +14,7 @@ from kit.tables import Table, refuse_overwrite
 
 from ._align import NEEDS_RECIPE, ROW_NUMBER, SCREENED_ROWS, Aligned, PerMember, correlations, per_member
 from ._labelled import Labelled
-from ._methods import Choice, Estimate
+from ._methods import Choice, Estimate, seem_fitted
 from ._recipe import Recipe
 from ._weights import effective_members
 
@@ -51,14 +51,11 @@ class Blend:
         names = self._names
         remarks = [self._choice.remarks.get(name, "") for name in names]
         columns = {"score": self._scores, "weight": self._weights, "remark": remarks}
-        table, recipe = pd.DataFrame(columns, pd.Index(names, name="member")), self.recipe
-        if (
-            recipe.pool != self._aligned.members.usual_pool
-            or recipe.method in ("adjusted", "calibrated", "stack")
-            or recipe.decision
-        ):
-            table.attrs[NEEDS_RECIPE] = True
-        return table
+        # Weights that could pass for those of a plain average are marked.
+        recipe = self.recipe
+        has_more = recipe.method in ("adjusted", "calibrated", "stack") or recipe.decision is not None
+        is_marked = has_more and not seem_fitted(self._weights, None, self._aligned.members)
+        return pd.DataFrame(columns, pd.Index(names, name=NEEDS_RECIPE if is_marked else "member"))
 
     @property
     def cross_validation(self) -> dict[str, float]:

@@ -1,16 +1,27 @@
 """Submission files: their shape, their metrics, and the validator."""
 
 from ._kinds import Judging, Kind, class_order, has_fractions, judge_by, off_one
-from ._labels import are_numbers, classes_named, label_key, read_labels, shared_codes, sort_labels, spell_like
+from ._labels import (
+    AFFIRMATIVE,
+    are_numbers,
+    classes_named,
+    label_key,
+    read_labels,
+    shared_codes,
+    sort_labels,
+    spell_like,
+)
 from ._metrics import METRIC_NAMES, METRICS, Metric, MetricLike, find_metric, metric_name, own_metric
 from ._report import Problem, Report
 from ._score import score
 from ._template import Template
-from ._truth import TARGET_NAMES, find_truth, read_amounts, read_classes, read_indicators
+from ._truth import FOLD_NAMES, TARGET_NAMES, find_truth, read_amounts, read_classes, read_indicators
 from ._validate import validate
 from ._write import write_submission
 
 __all__ = [
+    "AFFIRMATIVE",
+    "FOLD_NAMES",
     "METRICS",
     "METRIC_NAMES",
     "TARGET_NAMES",

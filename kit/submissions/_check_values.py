@@ -1,5 +1,6 @@
 """The validator's checks of the predictions themselves."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from ._report import Problem
 
 # The text that pandas, and so Kaggle's scorer, reads as a missing value.
 _READ_AS_NULL = r"^(|#N/A( N/A)?|#NA|-?1\.#(IND|QNAN)|-?NaN|-?nan|<NA>|N/A|NA|NULL|None|n/a|null)$"
+_ANSWERS = {"yes", "no", "true", "false"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,15 @@ def check_values(cells: Cells, sample: Cells, judging: Judging) -> Iterator[Prob
     """`sample` holds the sample's first rows of the same columns."""
     reads = judging.metric.reads if judging.metric else None
     if reads == "masks":
-        yield from _check_masks(cells)
+        are_sizes = sample.numbers.min(axis=0)[:-1] > 0  # such as an image's height, before the masks
+        masks = [at for at, is_size in zip(cells.positions, [*are_sizes, False], strict=True) if not is_size]
+        yield from _check_masks(Cells.read(cells.table, masks))
         return
     yield from _check_cells(cells, sample.numbers, judging)
     if reads == "lists":
-        yield from _check_lists(cells, judging.metric.top if judging.metric else 1)
+        yield from (faults := list(_check_lists(cells, judging.metric.top if judging.metric else 1)))
+        if any(fault.fatal for fault in faults):
+            return
     if judging.kind is Kind.LABEL:
         yield from _check_labels(cells, sample.numbers, judging)
         yield from _check_spelling(cells, sample, judging)
@@ -79,10 +85,12 @@ def _check_cells(cells: Cells, sample: np.ndarray, judging: Judging) -> Iterator
     # metric reads labels, which may be lists such as "1 5".
     sample_numeric = ~np.isnan(sample).any(axis=0)
     stray = is_text & sample_numeric & (2 * is_text.sum(axis=0) <= len(table))
-    if judging.metric is not None and judging.metric.reads == "lists":
+    if _is_list(judging):
         return
+    if labels and judging.metric is not None:  # several numbered labels may share a cell
+        is_text = is_text & ~cells.matching(r"^\d+( \d+)+$")
     if labels:
-        fatal = bool(stray.any()) and (judging.guessed or judging.metric is not None)
+        fatal = judging.metric is not None or (bool(stray.any()) and judging.guessed)
         is_text = is_text & sample_numeric
     else:
         fatal = True
@@ -107,25 +115,39 @@ def _check_spelling(cells: Cells, sample: Cells, judging: Judging) -> Iterator[P
     shown: list[str] = []
     for place, (at, sample_at) in enumerate(zip(cells.positions, sample.positions, strict=True)):
         known = {
-            label for cell in sample.table.verbatim(sample_at).unique().to_pylist() for label in _words(cell, judging)
+            word for cell in sample.table.verbatim(sample_at).unique().to_pylist() for word in _words(cell, judging)
         }
-        if not sample.is_text[:, place].all() or all(label.isdigit() for label in known):
+        types = set(map(_type_of, known - {""}))
+        if not types or (types <= {"whole", "fraction"} and not _is_list(judging)):  # numbers have their own checks
             continue
         shown += sorted(known)
         written = cells.table.verbatim(at).combine_chunks().dictionary_encode()
-        lists = [_words(cell, judging) for cell in written.dictionary.to_pylist()]
-        folded = {label.casefold() for label in known}
-        odd = [any(label not in known and label.strip().casefold() in folded for label in own) for own in lists]
-        recased[:, place] = np.array(odd)[to_numpy(written.indices)]
-        if not cells.is_text[:, place].any():
-            unlike[:, place] = ~np.isnan(cells.numbers[:, place])
+        lists, rows = [_words(cell, judging) for cell in written.dictionary.to_pylist()], to_numpy(written.indices)
+        own = {word for words in lists for word in words} - {""}
+        # Other labels than the sample's may be of any type, unless none is of its type, or it answers yes or no.
+        is_closed = types.isdisjoint(map(_type_of, own)) or {word.casefold() for word in known} <= _ANSWERS
+        odd = {word for word in own if is_closed and _type_of(word) not in types}
+        unlike[:, place] = np.array([not odd.isdisjoint(words) for words in lists])[rows]
+        spelling = {word.strip().casefold(): word for word in [*sorted(own, reverse=True), *known]}
+        odd = {word for word in own - known if spelling[word.strip().casefold()] != word and len(word) > 1}
+        recased[:, place] = np.array([not odd.isdisjoint(words) for words in lists])[rows]
     remedy, fatal = f"Write labels as the sample does: {some(shown, most=3)}", not judging.guessed
-    yield from cells.problem("label-type", unlike, "{} numeric, where the sample has text", remedy, fatal)
-    yield from cells.problem("label-case", recased, "{} unlike the sample's in case or spacing", remedy, fatal)
+    yield from cells.problem("label-type", unlike, "{} of another type than the sample's", remedy, fatal)
+    yield from cells.problem("label-case", recased, "{} spelt in another case or spacing", remedy, fatal)
+
+
+def _type_of(label: str) -> str:
+    if re.fullmatch(r"[+-]?\d*\.?\d+(e-?\d+)?", label):
+        return "fraction" if "." in label else "whole"
+    return "truth value" if label.casefold() in ("true", "false") else "word"
+
+
+def _is_list(judging: Judging) -> bool:
+    return judging.metric is not None and judging.metric.reads == "lists"
 
 
 def _words(cell: str, judging: Judging) -> list[str]:
-    return cell.split() if judging.metric is not None and judging.metric.reads == "lists" else [cell]
+    return cell.split() if _is_list(judging) else [cell]
 
 
 def _check_lists(cells: Cells, top: int) -> Iterator[Problem]:
@@ -142,14 +164,14 @@ def _check_lists(cells: Cells, top: int) -> Iterator[Problem]:
 
 
 def _check_masks(cells: Cells) -> Iterator[Problem]:
-    """Run-length masks are pairs of a start and a length. An empty cell is an empty mask."""
-    are_pairs = cells.matching(r"^\s*(\d{1,18}\s+\d{1,18}(\s+\d{1,18}\s+\d{1,18})*)?\s*$")
+    """Run-length masks are pairs of a start and a length. An empty mask is an empty cell, or -1."""
+    are_pairs = cells.matching(r"^\s*(-1|\d{1,18}\s+\d{1,18}(\s+\d{1,18}\s+\d{1,18})*)?\s*$")
     remedy = "Write each run as its first pixel and its length, with spaces between all numbers"
     yield from cells.problem("mask-format", ~are_pairs, "{} not made of pairs of whole numbers", remedy)
     disordered = np.zeros_like(are_pairs)
     for place, at in enumerate(cells.positions):
         for row, cell in enumerate(cells.table.verbatim(at).to_pylist()):
-            if are_pairs[row, place] and cell.strip():
+            if are_pairs[row, place] and cell.strip() not in ("", "-1"):
                 starts, lengths = np.fromstring(cell, np.int64, sep=" ").reshape(-1, 2).T
                 disordered[row, place] = (starts[1:] < (starts + lengths)[:-1]).any()
     yield from cells.problem(

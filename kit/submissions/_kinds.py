@@ -73,7 +73,8 @@ class Judging:
             return float(metric.function(true, predicted))
         if metric.reads == "labels":  # chances were asked for by name
             predicted = predicted.round()
-        return float(np.mean([metric.of_column(p, t) for p, t in zip(predicted.T, true.T, strict=True)]))
+        scorer = metric.among(len(columns))
+        return float(np.mean([scorer(p, t) for p, t in zip(predicted.T, true.T, strict=True)]))
 
 
 def class_order(columns: list[str]) -> list[int]:

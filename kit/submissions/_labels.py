@@ -7,6 +7,7 @@ import numpy as np
 
 from kit.tables import Table, name_key
 
+AFFIRMATIVE = ("1", "true", "t", "yes", "y", "positive", "presence")  # labels that are never the negative class
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0*$")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+(e-\d+)?|\d+e-\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -79,8 +80,8 @@ def spell_like(labels: list[str], sample: list[str]) -> list[str]:
     (['FALSE', 'TRUE'], ['No', 'Yes'], ['0', '1'])
     """
     keys = [label_key(label) for label in labels]
-    answers = [label.casefold() for label in labels] in (["no", "yes"], ["n", "y"])
-    for spelling in (labels, keys, *([["false", "true"], ["0", "1"]] if answers or keys == ["0", "1"] else [])):
+    is_binary = len(labels) == 2 and (keys == ["0", "1"] or not are_numbers(keys))
+    for spelling in (labels, keys, *([["false", "true"], ["0", "1"]] if is_binary else [])):
         for case in (str, str.capitalize, str.upper, str.lower):
             if set(sample) <= set(spelt := [case(label) for label in spelling]):
                 return spelt

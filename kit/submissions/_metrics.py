@@ -26,6 +26,7 @@ class Metric(NamedTuple):
     range: tuple[float, float] = (0, np.inf)  # of its scores
     least: float = -np.inf  # of the values that it takes
     of_classes: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # of multi-class rows
+    of_label: Scorer | None = None  # of one of several columns of zeros and ones, where that is another score
     cumulative: bool = False  # whether it compares the running sums of ordered classes
     pool: Literal["mean", "geometric", "log1p", "rank"] = "mean"  # the scale on which members are best added
     # Where the score is a mean log loss or a mean squared error, or that error's root, or the share of the
@@ -37,6 +38,10 @@ class Metric(NamedTuple):
     decision: Literal["likeliest", "weighted", "cuts", "top"] | None = None
     top: int = 1  # labels in a list
     function: Callable[[Any, Any], float] | None = None  # the user's own, which takes all columns at once
+
+    def among(self, columns: int) -> Scorer:
+        """The scorer of one of this many columns."""
+        return self.of_label if self.of_label and columns > 1 else self.of_column
 
 
 def _of_chances(name: str, per_row: Callable[[np.ndarray, np.ndarray], np.ndarray], **traits: Any) -> Metric:
@@ -99,7 +104,7 @@ def _auc(predicted: np.ndarray, truth: np.ndarray) -> float:
 
 
 def _unscored(predicted: np.ndarray, truth: np.ndarray) -> float:
-    raise KitError("masks are validated, but neither scored nor blended")
+    raise KitError("masks are validated, but not scored")
 
 
 def _map_at(top: float) -> Metric:
@@ -139,7 +144,7 @@ _TABLE = [
     _of_labels("accuracy", lambda p, y: float(np.mean(p == y)), of_classes=losses.accuracy, decision="likeliest"),
     _of_labels("balanced-accuracy", partial(_by_counts, "balanced_accuracy_score")),
     _of_labels("f1", _f1),
-    _of_labels("macro-f1", partial(_by_counts, "f1_score", average="macro", zero_division=0)),
+    _of_labels("macro-f1", partial(_by_counts, "f1_score", average="macro", zero_division=0), of_label=_f1),
     _of_labels("mcc", partial(_by_counts, "matthews_corrcoef"), -1),
     _of_labels("qwk", partial(_by_counts, "cohen_kappa_score", weights="quadratic"), -1, decision="cuts"),
     Metric("dice", "masks", _unscored, True, (0, 1)),
@@ -173,9 +178,16 @@ def metric_name(metric: MetricLike) -> str:
 def own_metric(function: Callable[[Any, Any], float], higher_is_better: bool, reads: Any) -> Metric:
     """A function of the truth and the predictions, in that order, as scikit-learn's are."""
     decision: Any = "weighted" if reads == "labels" else None
-    traits: dict[str, Any] = {"range": (-np.inf, np.inf), "decision": decision, "function": function}
+
+    def checked(truth: np.ndarray, predicted: np.ndarray) -> float:
+        try:
+            return float(function(truth, predicted))
+        except ValueError as error:
+            raise KitError(f"the metric {metric_name(function)} refused {len(truth):,} rows: {error}") from error
 
     def scorer(predicted: np.ndarray, truth: np.ndarray) -> float:
-        return float(function(truth, predicted))
+        return checked(truth, predicted)
 
-    return Metric(metric_name(function), reads, scorer, higher_is_better, **traits)
+    return Metric(
+        metric_name(function), reads, scorer, higher_is_better, (-np.inf, np.inf), decision=decision, function=checked
+    )

@@ -8,10 +8,10 @@ from kit._messages import KitError, did_you_mean, quote, some
 from kit.tables import Source, Table, first_numbers, read_table
 
 from ._kinds import Kind, judge_by
-from ._labels import are_numbers, read_labels, shared_codes
+from ._labels import AFFIRMATIVE, are_numbers, read_labels, shared_codes
 from ._metrics import METRIC_NAMES, Metric, MetricLike, find_metric, own_metric
 from ._template import Template
-from ._truth import FORECAST_NAMES, TARGET_NAMES, find_truth, read_amounts, read_indicators
+from ._truth import FOLD_NAMES, FORECAST_NAMES, TARGET_NAMES, find_truth, read_amounts, read_indicators
 
 
 def score(
@@ -45,7 +45,7 @@ def score(
     rows = entry.keyed(answers).locate(table, subset=True)
     table = table if rows is None else table.take(rows)
 
-    names = [name for name in entry.columns if not _is_truth(table, answers, name, target)] or entry.columns
+    names, target = _forecast_and_target(table, entry.columns, answers, target)
     predicted_at = [table.require(name) for name in names]
     true_at = find_truth(answers, entry.id_columns, names, target)
     numbers = first_numbers(table, predicted_at)
@@ -54,6 +54,7 @@ def score(
         known = own_metric(metric, False, _what_is_read(kind, numbers, first_numbers(answers, true_at)))
     judging = judge_by(known, kind, numbers)
     if judging.kind is Kind.LABEL and known.reads in ("labels", "lists") and len(true_at) == len(names):
+        known = known._replace(of_column=known.among(len(names)))
         pairs = zip(predicted_at, true_at, strict=True)
         return float(np.mean([_score_labels(known, table, own, answers, true) for own, true in pairs]))
 
@@ -66,13 +67,19 @@ def score(
     return judging.score(predicted, true, names)
 
 
-def _is_truth(table: Table, answers: Table, name: str, target: str | None) -> bool:
-    """Whether the submission carries the truth along, as an out-of-fold file may."""
-    own = table.require(name)
-    columns = [answers.find(target)] if target else [answers.find(*TARGET_NAMES)]
-    if own == table.find(*TARGET_NAMES) or (table.find(*FORECAST_NAMES) not in (None, own)):
-        columns.append(answers.find(name))
-    return any(at is not None and table.text(own).equals(answers.text(at)) for at in columns)
+def _forecast_and_target(
+    table: Table, names: list[str], answers: Table, target: str | None
+) -> tuple[list[str], str | None]:
+    """The columns to score, without the folds and the truth that an out-of-fold file carries along."""
+    names = [name for name in names if name.casefold() not in FOLD_NAMES] or names
+    if len(names) == 2:
+        shared = [name for name in names if answers.find(name) is not None and name.casefold() not in FORECAST_NAMES]
+        carried = shared or [name for name in names if name.casefold() in TARGET_NAMES]
+        if len(carried) == 1:
+            return [name for name in names if name not in carried], target or next(iter(shared), None)
+    if (true_at := answers.find(*([target] if target else TARGET_NAMES))) is not None:
+        names = [name for name in names if not table.text(table.require(name)).equals(answers.text(true_at))] or names
+    return names, target
 
 
 def _what_is_read(kind: str | None, predicted: np.ndarray, true: np.ndarray) -> str:
@@ -89,9 +96,11 @@ def _score_labels(metric: Metric, table: Table, predicted_at: int, answers: Tabl
         place: dict[str, int] = {}
         return metric.of_column(_as_lists(*predicted, place), _as_lists(*true, place))
     labels, codes = shared_codes([predicted, true])
+    if len(labels) == len(true[0]) + len(predicted[0]) and min(len(true[0]), len(predicted[0])) > 1:
+        raise KitError(f"{table.name}: found the labels {some(predicted[0])}, expected such as {some(true[0])}")
     if metric.decision == "cuts" and not are_numbers(labels):
         raise KitError(f"{answers.name}: found the labels {some(labels)}, expected numbers, whose order is known")
-    if len(labels) == 1 and labels[0].casefold() in ("1", "true", "yes"):  # alone, it would be taken as negative
+    if len(labels) == 1 and labels[0].casefold() in AFFIRMATIVE:  # alone, it would be taken as negative
         codes = [own + 1 for own in codes]
     return metric.of_column(*codes)
 

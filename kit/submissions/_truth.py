@@ -8,13 +8,18 @@ from kit.tables import Table, name_key, read_numbers
 from ._labels import classes_named, label_key, read_labels, shared_codes
 
 TARGET_NAMES = ("target", "label", "outcome", "result", "y", "y_true", "truth", "actual")
+FOLD_NAMES = ("fold", "kfold", "fold_id", "cv_fold", "oof_fold")
 FORECAST_NAMES = ("pred", "preds", "prediction", "oof")
 
 
 def find_truth(answers: Table, ids: list[str], names: list[str], target: str | None = None) -> list[int]:
     """The `target`, or the columns of the predictions' names, or else the one column that holds the outcome."""
     if target is not None:
-        return [answers.require(name) for name in ([target] if answers.find(target) is not None else target.split(","))]
+        given = [
+            answers.require(name) for name in ([target] if answers.find(target) is not None else target.split(","))
+        ]
+        by_name = [at for at in map(answers.find, names) if at is not None]
+        return by_name if sorted(by_name) == sorted(given) else given
     if len(names) == 1 and name_key(names[0]) in FORECAST_NAMES and (named := answers.find(*TARGET_NAMES)) is not None:
         return [named]  # an out-of-fold file, which holds both
     same_names = [at for at in map(answers.find, names) if at is not None]

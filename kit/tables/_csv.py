@@ -127,7 +127,9 @@ def _read_head(top: str, separator: str, expected: set[str]) -> _Head:
     # A title is narrower than the table under it.
     widths = sorted(len(cells) for cells in filled if cells) or [0]
     least = min(widths[-1], max(2, widths[len(widths) // 2] // 2 + 1))
-    first_wide = next(i for i, cells in enumerate(filled) if len(cells) >= least)
+    has_index = len(records[0]) == widths[-1] == 2 and filled[0] == records[0][1:] if records else False
+    # The header of a saved Series has no name for its index.
+    first_wide = 0 if has_index else next(i for i, cells in enumerate(filled) if len(cells) >= least)
     known: list[int] = []
     for cells in filled:
         known.append(len(expected.intersection(map(name_key, cells))) if len(cells) > 1 else 0)

@@ -201,15 +201,19 @@ def test_zeros_that_are_meant_pass(binary):
     assert binary.blend("brier").recipe.weights["xgb"] != 0
 
 
-def test_chances_of_the_first_of_two_words_are_recognised(binary):
+def test_chances_of_the_first_of_two_words_are_recognised(competition):
+    binary = competition(["Churn", "Stay"], {"Won": 0.5})
     expected = 1 - binary.blend().submission["Won"]
     binary.oof, binary.test = ({name: 1 - own for name, own in part.items()} for part in (binary.oof, binary.test))
     assert_allclose(binary.blend().submission["Won"], expected, atol=1e-6)
-    assert "taken as chances of 'No'" in str(binary.blend())
-    labels = binary.blend("f1", sample=pd.DataFrame({"id": binary.ids[KNOWN:], "Won": "No"})).submission["Won"]
+    assert "taken as chances of 'Churn'" in str(binary.blend())
+    labels = binary.blend("f1", sample=pd.DataFrame({"id": binary.ids[KNOWN:], "Won": "Stay"})).submission["Won"]
     assert np.mean(labels == binary.labels[KNOWN:]) > 0.7
-    with pytest.raises(KitError, match="run against the truth"):
-        binary.blend(truth=1 * (binary.labels[:KNOWN] == "Yes"))
+    numbers = binary.blend("f1", sample=pd.DataFrame({"id": binary.ids[KNOWN:], "Won": 0})).submission["Won"]
+    assert np.mean(numbers == (binary.labels[KNOWN:] == "Churn")) > 0.7
+    for negative, positive in ((0, 1), ("No", "Yes")):
+        with pytest.raises(KitError, match="run against the truth"):
+            binary.blend(truth=np.where(binary.labels[:KNOWN] == "Stay", positive, negative))
 
 
 @pytest.mark.parametrize(
@@ -273,3 +277,86 @@ def test_the_users_folds_or_groups_are_kept(binary, column):
         fitted = blend(parts[0], out_of_fold=parts[1], truth=won[folds != fold], metric="log-loss", method="free")
         held_out[folds == fold] = fitted.submission.iloc[:, 1]
     assert blended.cross_validation["free"] == pytest.approx(-np.log(np.where(won, held_out, 1 - held_out)).mean())
+
+
+@pytest.mark.parametrize("aside", ["pred_label", "pred_std", "oof_fold", "pred"])
+def test_a_column_beside_the_forecast_is_not_taken_for_it(binary, aside):
+    expected = binary.blend().recipe.weights
+    binary.oof = {name: pd.DataFrame({aside: 1 * (own > 0.5), "Won": own}) for name, own in binary.oof.items()}
+    assert binary.blend().recipe.weights == pytest.approx(expected)
+
+
+def test_the_truth_is_known_on_another_scale(binary):
+    expected, signs = binary.blend().recipe.weights, np.where(binary.labels[:KNOWN] == "Yes", 1, -1)
+    binary.oof = {name: pd.DataFrame({"Won": signs, name: own}) for name, own in binary.oof.items()}
+    assert binary.blend().recipe.weights == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("header", ["row_id", None])
+def test_ids_are_known_by_their_values(binary, header):
+    expected = binary.blend().submission
+    for name, own in binary.test.items():
+        pd.DataFrame({"pred": own}, pd.Index(binary.ids[KNOWN:], name=header))[::-1].to_csv(f"{name}.csv")
+    binary.test = {name: f"{name}.csv" for name in binary.test}
+    assert_allclose(binary.blend().submission.astype(float), expected.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda own: own[::-1], "as if its rows were in another order"),
+        (lambda own: own / 3, "has values of about"),
+        (lambda own: own * (np.arange(len(own)) % 5 > 0), "but 20% for the test set"),
+    ],
+)
+def test_test_forecasts_unlike_their_own_out_of_fold_are_refused(binary, spoil, message):
+    binary.test["xgb"] = spoil(binary.test["xgb"])
+    with pytest.raises(KitError, match=f"xgb: .*{message}"):
+        binary.blend()
+
+
+def test_forecasts_in_another_order_than_the_truths_are_refused(binary):
+    binary.oof = {name: own[::-1] for name, own in binary.oof.items()}
+    with pytest.raises(KitError, match="nothing to do with the truth"):
+        binary.blend()
+
+
+def test_a_fold_of_zeros_is_found_among_the_other_rows(binary):
+    binary.oof["xgb"][::5] = 0
+    with pytest.raises(KitError, match="xgb, out of fold: found 120 rows of zeros"):
+        binary.blend()
+
+
+def test_several_targets_go_by_name():
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame({"id": range(200), "a": random.normal(100, 9, 200), "b": random.normal(0, 1, 200)})
+    members = [truth + random.normal(0, 1, (200, 3)) * [0, 3, 0.3] for _ in range(2)]
+    members = [member.astype({"id": int}) for member in members]
+    blended = blend(members, truth=truth, target=["b", "a"], metric="rmse", method="stack")
+    assert (np.abs(blended.submission - truth).mean() < [1e-9, 2.5, 0.25]).all()
+
+
+@pytest.mark.parametrize("method", ["adjusted", "calibrated", "stack"])
+def test_weights_that_are_not_the_whole_blend_are_refused_even_from_a_file(binary, method):
+    binary.blend("brier", method=method).weights.to_csv("weights.csv")
+    with pytest.raises(KitError, match="recipe"):
+        blend(
+            binary.test,
+            weights=pd.read_csv("weights.csv", index_col=0)["weight"],
+            metric="brier",
+            sample=OPTIONS["sample"],
+        )
+
+
+@pytest.mark.parametrize("task", ["medical-spending", "flight-delays", "hotel-rates", "diamond-grades", "votes"])
+def test_no_guard_stops_real_members_even_when_they_are_clipped(data, task):
+    with np.load(data / f"members/{task}.npz") as arrays:
+        past, test, truth = arrays["oof"].clip(0), arrays["test"].clip(0), arrays["oof_truth"]
+    assert (
+        min(
+            blend(
+                test, out_of_fold=past, truth=truth, metric="rmse", method="mean", cross_validate=False
+            ).recipe.weights.values()
+        )
+        > 0
+    )

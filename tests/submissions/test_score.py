@@ -138,3 +138,19 @@ def test_a_slope_is_the_derivative_of_its_loss(name):
 def test_ids_of_several_columns_are_matched():
     truth = pd.DataFrame({"store": [1, 1, 2, 2], "item": [1, 2, 1, 2], "sales": [1.0, 2, 3, 4]})
     assert score(truth.assign(sales=truth["sales"] + 0.5)[::-1], truth, metric="mae") == 0.5
+
+
+def test_macro_f1_of_several_labels_is_scikit_learns():
+    expected = metrics.f1_score(HAPPENED, HAPPENED[::-1], average="macro")
+    assert score(frame(HAPPENED[::-1]), frame(HAPPENED), metric="macro-f1") == pytest.approx(expected)
+
+
+def test_labels_with_none_in_common_are_refused():
+    with pytest.raises(KitError, match="found the labels '0', '1', expected such as 'No', 'Yes'"):
+        score(frame([0, 1]), frame(["No", "Yes"]), metric="accuracy")
+
+
+def test_an_out_of_fold_file_is_scored_by_its_forecast():
+    own = frame({"Won": HAPPENED[:, 0], "fold": 1, "lgb": CHANCES[:, 0]})
+    truth = frame({"age": 30, "Won": np.array(["No", "Yes"])[HAPPENED[:, 0]]})
+    assert score(own, truth, metric="auc") == pytest.approx(metrics.roc_auc_score(HAPPENED[:, 0], CHANCES[:, 0]))

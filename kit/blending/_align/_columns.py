@@ -1,17 +1,28 @@
 """Which columns of a member's table hold its forecast, however people name them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from kit._messages import KitError, count, some
-from kit.submissions import Template, classes_named, label_key, off_one, read_labels, sort_labels
+from kit.submissions import (
+    FOLD_NAMES,
+    Template,
+    are_numbers,
+    classes_named,
+    has_fractions,
+    label_key,
+    off_one,
+    read_labels,
+    sort_labels,
+)
 from kit.tables import Table, first_numbers, name_key, parse_numbers, read_numbers
 
-FOLD_NAMES = ("fold", "kfold", "fold_id", "cv_fold")
+OF_WIDE_TABLE = " (forecast)"  # ends the name of a model's column, once it is a member of its own
 _FORECAST = re.compile(r"(^|[\W_])(oof|pred(s|icted|ictions?)?|proba?(bility)?|forecast)($|[\W_])", re.IGNORECASE)
+_ASIDE = re.compile(r"[\W_](std|sd|var|min|max|lower|upper|low|high|rank|err(or)?|label|class)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +39,7 @@ class Wanted:
         columns = candidates(table, self.ignored)
         if len(columns) > len(self.names):
             columns = [at for at in columns if not _is_text(table, at)] or columns
-        columns = [at for at in columns if not self._is_truth(table, at, rows)]
+        columns = [at for at in columns if not self._is_truth(table, at, rows, len(columns) > len(self.names))]
         if len(columns) == 1 and (indicators := self._from_labels(table, columns[0])) is not None:
             return indicators[:, rows]
         values = np.empty((len(self.names), len(table) if isinstance(rows, slice) else len(rows)))
@@ -40,8 +51,8 @@ class Wanted:
         """Which of `columns` are the forecast: by the wanted names, as `pred`, by their classes, or by their order."""
         allowed, forecasts = set(columns), forecast_like(table, columns)
         named = [] if table.dialect.array else [at for at in map(table.find, self.names) if at in allowed]
-        # Beside a column called `pred`, the target's own holds the truth on some scale, or a placeholder.
-        if len(self.names) == len(forecasts) == 1 and (not named or self.truth or _is_constant(table, named)):
+        # Beside a column called `pred`, the target's own may hold a placeholder.
+        if len(self.names) == len(forecasts) == 1 and (not named or _is_constant(table, named)):
             return forecasts
         if len(named) == len(self.names):
             return named
@@ -49,16 +60,20 @@ class Wanted:
         if found := self._by_class(table, numeric, notes) or self._by_class(table, forecasts, notes):
             return found
         seen = some([table.header[at] for at in columns], most=12) if columns else "no column but the truth"
+        seen = count(len(columns), "column") if table.dialect.array and columns else seen
         wanted = "a column for each of {}" if len(self.names) > 1 else "one forecast, such as {} or 'pred'"
         raise KitError(f"{table.name}: found {seen}, expected {wanted.format(some(self.names, most=12))}")
 
-    def _is_truth(self, table: Table, column: int, rows: np.ndarray | slice) -> bool:
-        if not self.truth:
-            return False
-        values = parse_numbers(table.columns[column])[0][rows]
+    def _is_truth(self, table: Table, column: int, rows: np.ndarray | slice, on_any_scale: bool) -> bool:
+        values = parse_numbers(table.columns[column])[0][rows] if self.truth else np.empty(0)
         for truth in self.truth:
-            known = np.flatnonzero(~np.isnan(truth))
-            if len(known) and all(np.allclose(values[own], truth[own], 1e-6, 1e-9) for own in (known[:100], known)):
+            if not len(known := np.flatnonzero(~np.isnan(truth))):
+                continue
+            if all(np.allclose(values[own], truth[own], 1e-6, 1e-9) for own in (known[:100], known)):
+                return True
+            first = known[:2000][truth[known[:2000]].argsort()]
+            steps, true_steps = np.sign(np.diff(values[first])), np.sign(np.diff(truth[first]))
+            if on_any_scale and true_steps.any() and (steps == true_steps).all() | (steps == -true_steps).all():
                 return True
         return False
 
@@ -69,6 +84,8 @@ class Wanted:
             return None
         labels, codes = read_labels(table, column)
         keys = [label_key(label) for label in self.classes]
+        if len(keys) > 2 and not are_numbers(keys) and are_numbers(labels):  # numbered as LabelEncoder does
+            keys = [str(sort_labels(self.classes).index(label)) for label in self.classes]
         if not set(map(label_key, labels)) <= set(keys):
             return None
         places = np.array([keys.index(label_key(label)) for label in labels])[codes]
@@ -81,6 +98,8 @@ class Wanted:
             return columns
         numbered = [str(at) for at in range(len(columns))]
         is_numbered = classes_named(header, numbered) == numbered
+        if len(self.names) == 1 and not are_chances(table, columns):
+            return []
         named = classes_named([] if table.dialect.array else header, self.classes)
         if self.classes and sorted(filter(None, named)) == sorted(self.classes):
             found = [columns[named.index(label)] for label in self.classes]
@@ -107,7 +126,10 @@ def candidates(table: Table, ignored: Collection[str]) -> list[int]:
 
 
 def forecast_like(table: Table, columns: list[int]) -> list[int]:
-    return [at for at in columns if _FORECAST.search(table.header[at])]
+    """Those named as a forecast, and not as its spread. Chances go before the labels that were made from them."""
+    named = [at for at in columns if _FORECAST.search(table.header[at])]
+    named = [at for at in named if not _ASIDE.search(table.header[at])] or named * (len(named) == len(columns))
+    return [at for at in named if len(named) > 2 or has_fractions(first_numbers(table, [at]))] or named
 
 
 def are_chances(table: Table, columns: list[int]) -> bool:
@@ -118,8 +140,9 @@ def are_chances(table: Table, columns: list[int]) -> bool:
 
 def locate(template: Template, table: Table, subset: bool, notes: list[str]) -> np.ndarray | slice:
     """Each of the template's rows in `table`: by id where both have ids, and else by position."""
-    if len(template.id_at) == 1 and table.find(*template.id_columns) is None and (at := table.find("id")) is not None:
-        table = Table(table.name, template.id_columns, [table.columns[at]], table.rows)
+    if len(template.id_at) == 1 and table.find(*template.id_columns) is None:
+        at = next(_ids_by_another_name(template, table), None)
+        table = table if at is None else Table(table.name, template.id_columns, [table.columns[at]], table.rows)
     if all(table.find(name) is not None for name in template.id_columns):
         rows = template.locate(table, subset=subset)
         return slice(None) if rows is None else rows
@@ -130,3 +153,15 @@ def locate(template: Template, table: Table, subset: bool, notes: list[str]) -> 
         )
     notes.append(f"rows without ids are matched by position, in the order of {template.table.name}")
     return slice(None)
+
+
+def _ids_by_another_name(template: Template, table: Table) -> Iterator[int]:
+    """A column `id`, or one of the first that holds just the template's ids and does not merely count the rows."""
+    if (named := table.find("id")) is not None:
+        yield named
+    for at in range(
+        min(len(table.header) - 1, 3) if len(table) == len(template.ids) and not table.dialect.array else 0
+    ):
+        counts = np.array_equal(parse_numbers(table.columns[at][:100])[0], np.arange(min(len(table), 100)))
+        if not counts and np.array_equal(np.sort(template.rows_of(table.text(at))), np.arange(len(table))):
+            yield at

@@ -1,8 +1,9 @@
 """Members as a folder of pairs of files, or as the columns of one wide table."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from kit._messages import KitError, some, warn
 from kit.submissions import TARGET_NAMES
 from kit.tables import TABLE_SUFFIXES, Table, first_numbers, name_key
 
-from ._columns import are_chances, candidates
+from ._columns import OF_WIDE_TABLE, are_chances, candidates
 
 _SUFFIXES = {".npy", *TABLE_SUFFIXES}
 # A model may have several files for the test set. The first of these words marks the one that is taken.
@@ -31,6 +32,7 @@ def find_pairs(folder: Path, skipped: Collection[Path]) -> tuple[dict[str, Path]
     """Each model's test and out-of-fold file, in the folder or one below it."""
     tests: dict[str, list[tuple[int, bool, Path]]] = {}
     past: dict[str, list[tuple[int, bool, Path]]] = {}
+    spellings: dict[str, str] = {}
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         text = path.relative_to(folder).as_posix()
         while Path(text).suffix.lower() in _SUFFIXES:
@@ -45,11 +47,12 @@ def find_pairs(folder: Path, skipped: Collection[Path]) -> tuple[dict[str, Path]
             or path.resolve() in skipped
         ):
             continue
+        name = spellings.setdefault(model_name(text).casefold(), model_name(text))
         is_past = any(word.startswith("oof") for word in words)
         rank = 0 if is_past else min(map(_TEST_WORDS.index, words))
         if text.lower() == "test" and path.suffix != ".npy":  # more likely the competition's own
             rank = len(_TEST_WORDS)
-        (past if is_past else tests).setdefault(model_name(text), []).append((rank, path.suffix == ".npy", path))
+        (past if is_past else tests).setdefault(name, []).append((rank, path.suffix == ".npy", path))
     if "" not in past:
         tests.pop("", None)  # the competition's test.csv, or an earlier submission.csv
     if not tests:
@@ -68,20 +71,32 @@ def split_wide(table: Table, ignored: Collection[str]) -> dict[str, Table]:
     columns = [
         at for at in candidates(table, [*ignored, *TARGET_NAMES]) if not np.isnan(first_numbers(table, [at])).all()
     ]
-    groups: dict[str, list[int]] = {}
-    for at in columns:
-        groups.setdefault(table.header[at].rpartition("_")[0], []).append(at)
-    if are_chances(table, columns):
-        groups = {"model": columns}
-    elif not all(are_chances(table, group) for group in groups.values()):
-        groups = {table.header[at].strip(): [at] for at in columns}
+    groups = next(
+        (own for own in _groupings(table, columns) if all(are_chances(table, group) for group in own.values())),
+        {table.header[at].strip(): [at] for at in columns},
+    )
     forecasts = set(columns)
     shared = [at for at in table.named if at not in forecasts]
 
     def part(own: list[int]) -> Table:
-        names = [table.header[at] for at in own] if len(own) > 1 else [f"{table.header[own[0]].strip()} (forecast)"]
+        names = [table.header[at] for at in own] if len(own) > 1 else [table.header[own[0]].strip() + OF_WIDE_TABLE]
         header = [*(table.header[at] for at in shared), *names]
         return replace(table, header=header, columns=[table.columns[at] for at in shared + own])
 
     names = [model_name(name) or name for name in groups]
     return dict(zip(names if len(set(names)) == len(names) else groups, map(part, groups.values()), strict=True))
+
+
+def _groupings(table: Table, columns: list[int]) -> Iterator[dict[str, list[int]]]:
+    """Ways in which the columns may be models' classes: all one model's, alike but for their ends, or side by side."""
+    yield {"model": columns}
+    by_stem: dict[str, list[int]] = {}
+    for at in columns:
+        by_stem.setdefault(table.header[at].rpartition("_")[0], []).append(at)
+    yield by_stem
+    for size in (size for size in range(2, len(columns)) if len(columns) % size == 0):
+        runs = [columns[start : start + size] for start in range(0, len(columns), size)]
+        words = (zip(*(table.header[at].split("_") for at in run), strict=False) for run in runs)
+        stems = ["_".join(own[0] for own in takewhile(lambda own: len(set(own)) == 1, run)) for run in words]
+        if len(set(stems)) == len(runs):
+            yield dict(zip(stems, runs, strict=True))

@@ -1,20 +1,23 @@
 """Guards against out-of-fold forecasts that would mislead a fit: holes, leaks, and other scales or classes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from kit._messages import KitError, count, quote, warn
-from kit.submissions import Kind, Template, are_numbers, has_fractions
+from kit.submissions import AFFIRMATIVE, Kind, Template, are_numbers, has_fractions
+from kit.submissions.losses import ranks
 
 from .._labelled import FEWEST_ROWS, Labelled
 from .._members import Members
 from ._reader import missing_forecasts
-from ._screening import OVERRIDE
+from ._screening import OVERRIDE, correlations
 
 _ROWS = 5_000  # that a guard looks at
 _MANY_ZEROS = 0.005  # of the rows
-_SCALE_RATIO = 3
+_FOLD = 0.045  # the least share of the rows that a fold is taken to have
+_SCALE_RATIO, _OWN_GROWTH = 3, 1.5  # from out of fold to the test set: of any member, and of one against the rest
 _AHEAD, _FAR_AHEAD = 0.7, 0.25  # a member's squared error over that of the best ordinary member
 _PERFECT = 1e-4  # and over the truth's variance
 _UNLIKE = 2  # how much further from the rest a leaking member is out of fold than on the test set
@@ -22,9 +25,10 @@ _UNLIKE = 2  # how much further from the rest a leaking member is out of fold th
 
 def without_holes(data: Labelled, rows: Template, allow_odd: bool, notes: list[str]) -> Labelled:
     """Rows that no member forecast, as the first of a split by time, are dropped. Any other hole stops the fit."""
-    holes = np.array(
-        [np.isnan(values).any(axis=0) | _unforecast(values, data.truth, allow_odd) for values in data.values]
-    )
+    holes = np.isnan(data.values).any(axis=1)
+    if not allow_odd:
+        total = np.nan_to_num(data.values.sum(axis=(0, 1)))
+        holes |= [_unforecast(values, data.truth, total) for values in data.values]
     shared = holes.sum(axis=0) == max(len(holes), 2)
     for name, own in zip(data.names, holes & ~shared, strict=True):
         if own.any():
@@ -37,33 +41,40 @@ def without_holes(data: Labelled, rows: Template, allow_odd: bool, notes: list[s
     return data.take(np.flatnonzero(~shared))
 
 
-def _unforecast(values: np.ndarray, truth: np.ndarray, allow_odd: bool) -> np.ndarray:
-    """Zeros may be meant. They are not where the truth is as usual, and the member otherwise seldom comes near zero."""
+def _unforecast(values: np.ndarray, truth: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """A member's zeros, unless they seem meant, as those of a clip are. `total` is the sum of all members."""
     zeros = np.count_nonzero(values, axis=0) == 0
-    if (
-        allow_odd
-        or not max(_MANY_ZEROS * len(zeros), 5) < zeros.sum() < len(zeros)
-        or not has_fractions(values[:, ~zeros][:, :1000])
-    ):
+    rows, others = np.flatnonzero(zeros), np.nan_to_num(values[:, ~zeros][:, :_ROWS])
+    if len(rows) <= max(_MANY_ZEROS * len(zeros), 5) or not has_fractions(others):
         return np.zeros_like(zeros)
-    has_both_signs = np.nanmin(values) < 0 < np.nanmax(values)
-    return zeros & (has_both_signs or np.abs(truth[:, zeros]).mean() > 0.6 * np.abs(truth).mean())
+    truth_is_usual = others.min() < 0 or truth.mean() - truth[:, zeros].mean() < 0.4 * np.nanmean(values)
+    place_among_rest = ranks(total - np.nan_to_num(values).sum(axis=0))[zeros].mean() / len(zeros)
+    rest_are_usual = zeros.mean() > _FOLD and abs(place_among_rest - 0.5) < 1 / np.sqrt(len(rows))
+    are_a_block = np.mean(np.diff(rows) == 1) > 0.5
+    stand_apart = np.mean(np.abs(others) < others.std() / 4) < zeros.mean() / 4
+    return zeros & (truth_is_usual and (rest_are_usual or are_a_block or stand_apart))
 
 
 def oriented(data: Labelled, classes: list[str], notes: list[str]) -> Labelled:
-    """Check that the members number the classes as the truth's sorted labels do. Of two words, either may be 1."""
-    agreement = _standardised(data.values.mean(axis=0)) @ _standardised(data.truth).T / data.rows
-    by_chance = 4 / np.sqrt(data.rows)
+    """Check that the members follow the truth's rows and its sorted classes. Of two words, either may be 1."""
+    mean = np.nan_to_num(data.values.mean(axis=0))
+    agreement, by_chance = _standardised(mean) @ _standardised(data.truth).T / data.rows, 4 / np.sqrt(data.rows)
+    claimed = min(mean.std() / (data.truth.std() + 1e-300), 1)  # the correlation that a calibrated forecast would have
+    if claimed > 2 * by_chance and np.abs(agreement).max() < min(claimed / 5, by_chance):
+        raise KitError(
+            f"the members' forecasts have nothing to do with the truth; expected its order of rows; {OVERRIDE}"
+        )
     against = (np.diag(agreement) < -by_chance) & ((agreement.max(axis=1) > by_chance) | (len(agreement) == 1))
     if not classes or not against.any():
         return data
-    if len(data.columns) > 1 or are_numbers(classes):
+    if len(data.columns) > 1 or are_numbers(classes) or classes[1].casefold() in AFFIRMATIVE:
         raise KitError(
             f"the members' forecasts of {quote(data.columns[against.argmax()])} run against the truth; expected "
             f"classes in sorted order, or columns named after them; {OVERRIDE}"
         )
     notes.append(f"the members are taken as chances of {quote(classes[0])}, since those fit the truth")
-    goal = data.goal and replace(data.goal, is_reversed=True)
+    # Where the sample wants 0 and 1 for the words, the members' own class is 1.
+    goal = data.goal and replace(data.goal, is_reversed=not are_numbers(data.goal.labels))
     return replace(data, truth=1 - data.truth, classes=1 - data.classes, goal=goal)
 
 
@@ -115,18 +126,33 @@ def _distances(values: np.ndarray) -> np.ndarray:
 def refuse_mismatches(data: Labelled, test: Members) -> None:
     """Weights carry over only if a member forecasts the same thing in both of its files, and that is the truth."""
     are_amounts = data.judging.kind is Kind.REGRESSION
-    for name, past, own in zip(data.names, data.some_rows(_ROWS), test.some_rows(_ROWS), strict=True):
-        if own.size < FEWEST_ROWS:
-            break
-        if not are_amounts and has_fractions(past) and not has_fractions(own):
-            raise KitError(f"{name}: has chances out of fold, but only labels for the test set; expected chances")
-        sizes = np.abs(past).mean(), np.abs(own).mean()
-        if are_amounts and max(sizes) > _SCALE_RATIO * min(sizes):
-            raise KitError(
-                f"{name}: has values of about {sizes[0]:.4g} out of fold but {sizes[1]:.4g} for the test set, "
-                f"expected one scale; {OVERRIDE}"
-            )
+    if test.rows >= FEWEST_ROWS:
+        for at, found in _changes(data.some_rows(_ROWS), test.some_rows(_ROWS), are_amounts):
+            raise KitError(f"{data.names[at]}: {found}; expected the same kind of forecast in both; {OVERRIDE}")
     if are_amounts and data.truth.min() >= 0:
         typical, logs = np.median(data.values.mean(axis=(1, 2))), np.log1p(data.truth).mean()
         if np.median(data.truth) > _SCALE_RATIO * logs and abs(typical - logs) < 0.1 * logs:
             raise KitError(f"the members seem to forecast the truth's logarithm; undo that with np.expm1; {OVERRIDE}")
+
+
+def _changes(past: np.ndarray, future: np.ndarray, are_amounts: bool) -> Iterator[tuple[int, str]]:
+    """How members differ between their files. The test set itself may differ, so each is held against the rest."""
+    sizes = np.array([np.abs(values).mean(axis=(1, 2)) + 1e-300 for values in (past, future)])
+    growth = np.log(sizes[1] / sizes[0])
+    zeros = np.array([(values == 0).all(axis=1).mean(axis=1) for values in (past, future)])
+    likeness = np.array([np.sort(correlations(values), axis=1)[:, -2:].min(axis=1) for values in (past, future)])
+    has_level = np.abs(past.mean(axis=(1, 2))) > sizes[0] / 2  # around zero, a size says little
+    by_chance = 4 * (future.std(axis=(1, 2)) / sizes[1] + 1) / np.sqrt(future.shape[2])
+    for at in np.argsort(likeness[1] - likeness[0]).tolist():
+        if not are_amounts and has_fractions(past[at]) and not has_fractions(future[at]):
+            yield at, "has chances out of fold, but only labels for the test set"
+        if zeros[1, at] > 2 * zeros[0, at] + 0.05 and np.sort(zeros[1])[-2:].min() < zeros[1, at] / 2:
+            yield (
+                at,
+                f"has zeros in {zeros[0, at]:.0%} of its rows out of fold, but {zeros[1, at]:.0%} for the test set",
+            )
+        own_growth = abs(growth[at] - np.median(growth)) > np.log(_OWN_GROWTH) + by_chance[at] / 4 and has_level[at]
+        if own_growth or (are_amounts and abs(growth[at]) > np.log(_SCALE_RATIO) + by_chance[at]):
+            yield at, f"has values of about {sizes[0, at]:.4g} out of fold but {sizes[1, at]:.4g} for the test set"
+        if likeness[0, at] > 0.6 and likeness[1, at] < 0.2 and np.ptp(future[at]):
+            yield at, "follows other members out of fold but none on the test set, as if its rows were in another order"

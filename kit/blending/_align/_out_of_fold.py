@@ -4,20 +4,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kit._messages import KitError, count, quote, some
-from kit.submissions import Metric, Template, read_labels
+from kit.submissions import FOLD_NAMES, Metric, Template, read_labels
 from kit.tables import Source, Table, read_table
 
 from .._labelled import FEWEST_ROWS, Labelled, deal_folds
 from ._backtests import has_match_ids, outcomes
-from ._columns import FOLD_NAMES, Wanted, candidates, locate
+from ._columns import Wanted, candidates, locate
 from ._guards import leaks, oriented, refuse_mismatches, without_holes
 from ._reader import ROW_NUMBER, Aligned, Reader, Setting, ids_of, read_member, shaped
 from ._roster import Member, Roster
 from ._screening import screen
 from ._target import OwnMetric, Target, read_target
 
+_GIVEN_FOLDS = "given fold"
 _BY_POSITION = "rows without ids are matched by position, in the order of {}"
 
 
@@ -35,7 +37,7 @@ def align_with_truth(
     metric: Metric | OwnMetric,
     truth: "Source | None",
     target_column: str | None,
-    fold_column: str | None,
+    folds: "str | ArrayLike | None",
 ) -> Prepared:
     """The members, and their forecasts of the truth's rows: out of fold or, where none are listed, their own.
 
@@ -47,7 +49,12 @@ def align_with_truth(
     first = read_member(roster.out_of_fold[0], hints) if roster.out_of_fold else like
     ids = sample or ids_of(like, id_column)
     key = id_column if ROW_NUMBER in ids.id_columns else ",".join(ids.id_columns)
+    fold_column = folds if isinstance(folds, str | None) else _GIVEN_FOLDS
     answers = _read_answers(truth, first, hints, target_column, fold_column)
+    if fold_column == _GIVEN_FOLDS:
+        if len(given := read_table(np.asarray(folds), name="folds")) != len(answers):
+            raise KitError(f"found {count(len(given), 'fold number')}, expected the {len(answers):,} of {answers.name}")
+        answers = replace(answers, header=[*answers.header, fold_column], columns=[*answers.columns, given.columns[0]])
     rows, answers, notes = _covered(ids_of(first, key), ids_of(answers, key), answers, first)
 
     ignored = [*ids.other_columns, *rows.id_columns, *filter(None, [fold_column])]
@@ -70,11 +77,10 @@ def align_with_truth(
         past = aligned.members.values.take(places, axis=2)
 
     members, remarks = aligned.members, {}
-    folds = deal_folds(target.codes, _groups(fold_column, answers, first, rows, notes))
-    data = Labelled(past, members.names, target.columns, target.judging, target.truth, target.codes, folds, target.goal)
-    data = without_holes(data, rows, allow_odd, notes)
+    dealt = deal_folds(target.codes, _groups(fold_column, answers, first, rows, notes))
+    data = Labelled(past, members.names, target.columns, target.judging, target.truth, target.codes, dealt, target.goal)
+    data = without_holes(data if allow_odd else oriented(data, target.classes, notes), rows, allow_odd, notes)
     if not allow_odd:
-        data = oriented(data, target.classes, notes)
         remarks = leaks(data, members)
         refuse_mismatches(data.without(remarks), members.without(remarks))
     honest = members.without(remarks)
@@ -99,6 +105,7 @@ def _read_answers(truth: "Source | None", first: Table, ids: list[str], target: 
     if has_match_ids(first):
         return outcomes(truth, first.header)
     names = [*ids, "id", *FOLD_NAMES, *filter(None, [target, folds]), *(target or "").split(",")]
+    truth = np.asarray(truth) if isinstance(truth, list) else truth
     return read_table(truth, name="truth", expected=names, skip_others=target is not None)
 
 

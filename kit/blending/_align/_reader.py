@@ -87,7 +87,7 @@ class Reader:
         template = setting.sample
         if template is None:
             template = shaped(ids_of(read_member(listed[0], [setting.id_column or "id"]), setting.id_column), outputs)
-        if len(template.columns) != len(outputs) or (len(outputs) > 1 and template.columns != outputs):
+        if len(template.columns) != len(outputs) or (len(outputs) > 1 and set(template.columns) != set(outputs)):
             raise KitError(f"found the columns {some(template.columns)}, expected the recipe's {some(outputs)}")
         judging = Judging(Kind(recipe.kind or ""), None if recipe.decision else setting.metric, "from the recipe")
         wanted = Wanted(recipe.columns, recipe.classes, template.other_columns)

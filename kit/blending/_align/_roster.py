@@ -15,7 +15,7 @@ from ._manifest import Manifest, read_manifest
 
 Listing: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
 PerMember: TypeAlias = Sequence[float] | Mapping[str, float]
-NEEDS_RECIPE = "needs_recipe"  # in the `attrs` of a table of weights
+NEEDS_RECIPE = "member (use the recipe)"  # names the index of weights that are not their whole blend, even in a file
 
 
 class Member(NamedTuple):
@@ -67,7 +67,7 @@ def list_members(
         raise KitError("found no members, expected at least one")
     if len(set(names)) < len(names):
         raise KitError(f"found the members {some(names)}, expected each once")
-    if getattr(weights, "attrs", {}).get(NEEDS_RECIPE):
+    if getattr(getattr(weights, "index", None), "name", None) == NEEDS_RECIPE:
         raise KitError("these weights alone would make another blend; give the blend's recipe (recipe=blended.recipe)")
     scored, weighted, past = np.full(len(names), np.nan), None, list[Source]()
     if manifest is not None:

@@ -28,7 +28,7 @@ from kit.submissions import (
 from kit.tables import Table, first_numbers, name_key, parse_numbers
 
 from .._decision import Goal
-from ._columns import are_chances, candidates, forecast_like
+from ._columns import OF_WIDE_TABLE, are_chances, candidates, forecast_like
 
 _MOST_LEVELS = 30  # of a truth in whole numbers that rounding is tried for
 _MOST_CLASSES = 1000
@@ -41,7 +41,7 @@ class OwnMetric(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    name: str  # of the truth's column
+    name: str  # of the column of labels, where no sample names it
     columns: list[str]  # that members forecast
     classes: list[str]  # the label of each column, or both labels of a single one; empty for amounts
     judging: Judging  # of the members' values
@@ -77,7 +77,7 @@ def read_target(
 ) -> Target:
     """`first` is a member's table for the truth's rows, and `like` its table for the submission's."""
     names = sample.columns if sample else [like.header[at].strip() for at in _forecast_columns(like, ignored)]
-    has_names = sample is not None or not like.dialect.array
+    has_names = sample is not None or not (like.dialect.array or any(name.endswith(OF_WIDE_TABLE) for name in names))
     true_at = find_truth(answers, ignored, names if has_names else [], target)
     own = _forecast_columns(first, ignored)
     if len(true_at) == 1:  # a member may carry the truth along
@@ -99,6 +99,8 @@ def read_target(
         raise KitError(f"{answers.name}: {found}, expected 2 to {_MOST_CLASSES:,} classes under {metric.name}")
     if metric.decision is not None and (sample is None or len(names) == 1) and kind in (None, Kind.LABEL):
         return _of_labels(seen, metric, labels, codes)
+    if metric.reads == "numbers":
+        raise KitError(f"{first.name}: found chances of classes, expected amounts under {metric.name}")
     return _of_chances(seen, metric, kind, labels, codes)
 
 
@@ -114,7 +116,8 @@ def _target(
     as_numbers = [parse_numbers(seen.answers.columns[at])[0] for at in seen.true_at]
     as_numbers += [codes.astype(float)] if classes else []
     judging = replace(judging, basis="from the truth")
-    return Target(seen.true_names[0], columns, classes, judging, truth, codes, None, as_numbers)
+    name = seen.names[0] if seen.names and len(seen.names) == 1 else seen.true_names[0]
+    return Target(name, columns, classes, judging, truth, codes, None, as_numbers)
 
 
 def _of_amounts(seen: _Seen, metric: Metric, kind: str | None) -> Target:
@@ -157,6 +160,8 @@ def _of_labels(seen: _Seen, metric: Metric, labels: list[str], codes: np.ndarray
     """The file wants labels. Chances are fitted by their log loss, and amounts by their squared error."""
     if metric.decision == "cuts" and len(labels) > 2 and not are_numbers(labels):
         raise KitError(f"found the labels {some(labels)}, expected numbers, whose order {metric.name} needs")
+    if metric.reads == "lists" and (spaced := [label for label in labels if " " in label]):
+        raise KitError(f"found the labels {some(spaced)}, expected none with a space, which separates those of a list")
     forecast, sample = seen.forecast, seen.sample
     if len(labels) == 2 and metric.reads == "labels" and not ((forecast < 0) | (forecast > 1)).any():
         judging = Judging(Kind.BINARY, METRICS["log-loss"], "")

@@ -3,6 +3,16 @@
 from ._identities import has_identity
 from ._leaderboard import Board, Estimate
 from ._selection import fit_to_truth
-from ._table import METHODS, Choice, Evidence, Method
+from ._table import METHODS, Choice, Evidence, Method, seem_fitted
 
-__all__ = ["METHODS", "Board", "Choice", "Estimate", "Evidence", "Method", "fit_to_truth", "has_identity"]
+__all__ = [
+    "METHODS",
+    "Board",
+    "Choice",
+    "Estimate",
+    "Evidence",
+    "Method",
+    "fit_to_truth",
+    "has_identity",
+    "seem_fitted",
+]

@@ -25,13 +25,18 @@ Loss = Callable[[np.ndarray, np.ndarray], float]  # of some rows of a result
 def fit_to_truth(data: Labelled, method: str | None, cross_validate: bool, progress: bool) -> Choice:
     """The method that is named, or else the simplest that cross-validates within noise of the best."""
     tested, tunes, notes = dict[str, float](), True, list[str]()
+    if data.goal is not None:  # a metric that does not suit these labels says so at once
+        data.goal.loss(data.goal.levels[data.classes], data.classes)
     if method is None or cross_validate:
-        trial = _Trial(data, progress)
-        tunes = trial.tuning_pays(method)
-        tested = trial.scores(tunes)
+        try:
+            trial = _Trial(data, progress)
+            tunes = trial.tuning_pays(method)
+            tested, simplest = trial.scores(tunes), trial.simplest(tunes)
+        except KitError as error:
+            raise KitError(f"cross-validation failed, as it may if a class lies in a single fold: {error}") from error
         notes += [f"cross-validation held out {trial.data.rows:,} of the rows"] * (trial.share < 1)
         if method is None:
-            method = trial.simplest(tunes)
+            method = simplest
             if method != trial.leader(tunes):
                 notes += [f"{trial.leader(tunes)} cross-validates better, but only within noise"]
     if (recipe := _fit(data, method)) is None:
@@ -86,7 +91,9 @@ class _Trial:
         metric = self.data.goal.metric if self.data.goal else self.data.metric
         results, loss = self._submitted(tunes)
         rows = np.arange(self.data.rows)
-        return {name: loss(result, rows) * (-1 if metric.higher_is_better else 1) for name, result in results.items()}
+        return {
+            name: float(loss(result, rows)) * (-1 if metric.higher_is_better else 1) for name, result in results.items()
+        }
 
     def leader(self, tunes: bool) -> str:
         results, loss = self._submitted(tunes)

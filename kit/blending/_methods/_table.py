@@ -79,7 +79,7 @@ def average(method: str, pool: str | None, members: Members, evidence: Evidence)
         raise KitError(f"labels have no {method} mean; use --method mean for an equal vote")
     if pool == "rank" and not members.judging.by_order:
         warn("mean ranks keep only the order of the predictions, which suits AUC and not this metric")
-    if given is not None and _seem_fitted(given, pool, members):
+    if given is not None and seem_fitted(given, pool, members):
         raise KitError(
             f"found the weights {some(given.round(4))}, which look like those of a fitted blend, and alone would "
             "make another blend. Give its saved recipe (--recipe), or ask for their plain average (--method mean)"
@@ -88,7 +88,7 @@ def average(method: str, pool: str | None, members: Members, evidence: Evidence)
     return _with_prediction(members, evidence, Recipe.of(members, method, pool, _given_weights(evidence)))
 
 
-def _seem_fitted(weights: np.ndarray, pool: str | None, members: Members) -> bool:
+def seem_fitted(weights: np.ndarray, pool: str | None, members: Members) -> bool:
     """Whether these may be the kit's own weights, which scaling them or pooling them so would change."""
     computed, off_one = not np.array_equal(weights, weights.round(_TYPED_DECIMALS)), abs(weights.sum() - 1)
     if pool != "mean" and computed and 1e-6 < off_one < 0.5:
