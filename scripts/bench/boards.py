@@ -5,8 +5,8 @@ of `members/` and seven more (`scripts/bench/tasks.py`), under each log loss or 
 have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six tasks. The kit is
 told the board's size and split, its size alone, or nothing. A cell is one task, metric, size, split and telling. Gains
 are percent of the private loss (1 - R2 for R2) of the publicly best member; "behind both" is against the worse of that
-member and exponential weights. The constants were chosen on the training rows (`--tune`), though test rows were
-scored while the method was designed.
+member and exponential weights. The method was designed with both training and test rows in view; `--tune` varies its
+constants on the training rows.
 """
 
 import itertools

@@ -4,10 +4,11 @@ The default `kit.blend`, fitted to each task's out-of-fold forecasts and scored 
 whichever of three peers scores best on those test rows: Caruana's hill climbing, `hillclimbers` with negative weights
 (it takes one column), and a ridge or logistic stack with a cross-validated penalty. For labels the peers fit chances,
 and then tune a threshold, class weights or cuts. The result is the kit's lead in paired standard errors, from 200
-bootstrap samples; under 2 is within noise. The tasks after `hotel-rates` are those of `scripts/bench/tasks.py`. The
-timed AUC fit is of simulated members in `.npy` files: the whole command, with cross-validation, against the peers' fits
-alone. `hillclimbers` is timed on 10 members and 50,000 rows, which its cost of members squared x rows makes 250 times
-less work.
+bootstrap samples; under 2 is within noise. The tasks after `hotel-rates` are those of `scripts/bench/tasks.py`. Test
+rows were in view while the fits were designed, and the last two tasks of `members/` are split by time. The timed AUC
+fit is of simulated members in `.npy` files: the whole command, with cross-validation, against the peers' fits alone.
+`hillclimbers` is timed on 10 members and 50,000 rows, which its cost of members squared x rows makes 250 times less
+work.
 """
 
 import sys

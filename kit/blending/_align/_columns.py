@@ -39,7 +39,9 @@ class Wanted:
         columns = candidates(table, self.ignored)
         if len(columns) > len(self.names):
             columns = [at for at in columns if not _is_text(table, at)] or columns
-        columns = [at for at in columns if not self._is_truth(table, at, rows, len(columns) > len(self.names))]
+        has_spare = len(columns) > len(self.names)
+        if has_spare or len(columns) == 1:
+            columns = [at for at in columns if not self._is_truth(table, at, rows, on_any_scale=has_spare)]
         if len(columns) == 1 and (indicators := self._from_labels(table, columns[0])) is not None:
             return indicators[:, rows]
         values = np.empty((len(self.names), len(table) if isinstance(rows, slice) else len(rows)))
@@ -71,9 +73,7 @@ class Wanted:
                 continue
             if all(np.allclose(values[own], truth[own], 1e-6, 1e-9) for own in (known[:100], known)):
                 return True
-            first = known[:2000][truth[known[:2000]].argsort()]
-            steps, true_steps = np.sign(np.diff(values[first])), np.sign(np.diff(truth[first]))
-            if on_any_scale and true_steps.any() and (steps == true_steps).all() | (steps == -true_steps).all():
+            if on_any_scale and _in_same_order(values[known[:2000]], truth[known[:2000]]):
                 return True
         return False
 
@@ -112,6 +112,12 @@ class Wanted:
         return found[-len(self.names) :]  # of two classes, a single column is the second's
 
 
+def _in_same_order(values: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether the values rise and tie just as the truth does, as its logarithm would, or fall so."""
+    steps, true_steps = (np.sign(np.diff(own[truth.argsort()])) for own in (values, truth))
+    return bool(true_steps.any() and ((steps == true_steps).all() or (steps == -true_steps).all()))
+
+
 def _is_text(table: Table, column: int) -> bool:
     return bool(np.isnan(first_numbers(table, [column])).all() and parse_numbers(table.columns[column][:9])[1].any())
 
@@ -128,14 +134,18 @@ def candidates(table: Table, ignored: Collection[str]) -> list[int]:
 def forecast_like(table: Table, columns: list[int]) -> list[int]:
     """Those named as a forecast, and not as its spread. Chances go before the labels that were made from them."""
     named = [at for at in columns if _FORECAST.search(table.header[at])]
+    if are_chances(table, named):
+        return named
     named = [at for at in named if not _ASIDE.search(table.header[at])] or named * (len(named) == len(columns))
     return [at for at in named if len(named) > 2 or has_fractions(first_numbers(table, [at]))] or named
 
 
 def are_chances(table: Table, columns: list[int]) -> bool:
-    """Whether these columns are one forecast of several classes. Rows of zeros say nothing."""
-    numbers = first_numbers(table, columns)
-    return len(columns) > 1 and not np.isnan(numbers).all() and off_one(numbers[numbers.any(axis=1)]).mean() < 0.1
+    """Whether these columns are one forecast of several classes. Empty rows say nothing."""
+    if len(columns) < 2:
+        return False
+    numbers = np.nan_to_num(first_numbers(table, columns))
+    return numbers.any() and off_one(numbers[numbers.any(axis=1)]).mean() < 0.1
 
 
 def locate(template: Template, table: Table, subset: bool, notes: list[str]) -> np.ndarray | slice:
@@ -159,9 +169,9 @@ def _ids_by_another_name(template: Template, table: Table) -> Iterator[int]:
     """A column `id`, or one of the first that holds just the template's ids and does not merely count the rows."""
     if (named := table.find("id")) is not None:
         yield named
-    for at in range(
-        min(len(table.header) - 1, 3) if len(table) == len(template.ids) and not table.dialect.array else 0
-    ):
+    if len(table) != len(template.ids) or table.dialect.array:
+        return
+    for at in range(min(len(table.header) - 1, 3)):
         counts = np.array_equal(parse_numbers(table.columns[at][:100])[0], np.arange(min(len(table), 100)))
         if not counts and np.array_equal(np.sort(template.rows_of(table.text(at))), np.arange(len(table))):
             yield at

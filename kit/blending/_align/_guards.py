@@ -101,12 +101,8 @@ def leaks(data: Labelled, test: Members) -> dict[str, str]:
     for at, name in enumerate(data.names):
         rivals = errors[~suspect & (np.arange(len(errors)) != at)]
         found = f"{name}: its out-of-fold forecasts are too good to be honest"
-        if (
-            suspect[at]
-            and len(rivals)
-            and errors[at] < _AHEAD * rivals.min()
-            and rivals.min() > 10 * _PERFECT * truth.var()
-        ):
+        has_honest_rivals = len(rivals) and rivals.min() > 10 * _PERFECT * truth.var()
+        if suspect[at] and has_honest_rivals and errors[at] < _AHEAD * rivals.min():
             warn(f"{found}, as if it had seen the truth, so it is left out; {OVERRIDE}")
             remarks[name] = "left out: too good to be honest"
         elif errors[at] < (_FAR_AHEAD * rivals.min() if len(rivals) else _PERFECT * truth.var()):
@@ -147,10 +143,7 @@ def _changes(past: np.ndarray, future: np.ndarray, are_amounts: bool) -> Iterato
         if not are_amounts and has_fractions(past[at]) and not has_fractions(future[at]):
             yield at, "has chances out of fold, but only labels for the test set"
         if zeros[1, at] > 2 * zeros[0, at] + 0.05 and np.sort(zeros[1])[-2:].min() < zeros[1, at] / 2:
-            yield (
-                at,
-                f"has zeros in {zeros[0, at]:.0%} of its rows out of fold, but {zeros[1, at]:.0%} for the test set",
-            )
+            yield at, f"has {zeros[0, at]:.0%} zeros out of fold, but {zeros[1, at]:.0%} for the test set"
         own_growth = abs(growth[at] - np.median(growth)) > np.log(_OWN_GROWTH) + by_chance[at] / 4 and has_level[at]
         if own_growth or (are_amounts and abs(growth[at]) > np.log(_SCALE_RATIO) + by_chance[at]):
             yield at, f"has values of about {sizes[0, at]:.4g} out of fold but {sizes[1, at]:.4g} for the test set"

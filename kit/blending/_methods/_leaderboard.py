@@ -1,6 +1,6 @@
 """Weights, and the blend's public score, from the members' public scores alone. docs/blending.md has the reasoning.
 
-The constants were chosen with `scripts/bench/boards.py --tune`, on training rows.
+`scripts/bench/boards.py --tune` shows on training rows how little the gain depends on the main constants.
 """
 
 from dataclasses import replace

@@ -104,11 +104,8 @@ class _Trial:
             return False
         name = method if method in self.blends else self._near_best(self.blends, self.data.loss, _WITHIN_NOISE)[0]
         # The one that theory favours stands first, and the other must beat it clearly.
-        order = (
-            ("plain", "tuned")
-            if goal.is_optional or goal.metric.decision in ("likeliest", "top")
-            else ("tuned", "plain")
-        )
+        favours_plain = goal.is_optional or goal.metric.decision in ("likeliest", "top")
+        order = ("plain", "tuned") if favours_plain else ("tuned", "plain")
         decisions = {which: self.labels[name, which == "tuned"] for which in order}
         return self._near_best(decisions, self._label_loss, 1)[0] == "tuned"
 
