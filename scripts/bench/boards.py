@@ -12,12 +12,11 @@ constants on the training rows.
 import itertools
 import sys
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
 import tasks
-from measure import heading, report
+from measure import heading, report, workers
 
 import kit
 from kit.blending._methods import _leaderboard
@@ -91,7 +90,7 @@ def ceiling(name: str, metric: str) -> float:
 def all_runs(cells: list[tuple[str, str]], part: str = "test", seeds: int = SEEDS) -> pd.DataFrame:
     for name, _ in cells:
         tasks.load(name)
-    with ProcessPoolExecutor() as pool:
+    with workers() as pool:
         parts = pool.map(runs, *zip(*cells, strict=True), itertools.repeat(part), itertools.repeat(seeds))
         table = pd.DataFrame(itertools.chain(*parts))
     table["behind"] = 100 * (table["kit"] / table[["best", "exponential"]].max(axis=1) - 1)

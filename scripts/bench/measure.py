@@ -7,8 +7,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
 
 PEERS = Path(__file__).parent / "peers"
 
@@ -71,6 +74,11 @@ def warm_seconds(call: Callable[[], object], rounds: int) -> float:
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def workers() -> ProcessPoolExecutor:
+    """A process for each core, each with one BLAS thread, since idle ones spin on the others' cores."""
+    return ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,))
 
 
 def heading() -> None:

@@ -15,14 +15,13 @@ import sys
 import tempfile
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import tasks
-from measure import heading, kit_command, report, run
+from measure import heading, kit_command, report, run, workers
 from peers import ensembles
 
 import kit
@@ -100,7 +99,7 @@ def compare(task_name: str, name: str) -> tuple[float, list[str]]:
 def accuracy() -> None:
     for what, group in (("`members/`", ASKED), ("the added tasks", ADDED)):
         cells = [(task, name) for task, names in group.items() for name in names.split() if tasks.load(task)]
-        with ProcessPoolExecutor() as pool:
+        with workers() as pool:
             found = list(pool.map(compare, *zip(*cells, strict=True)))
         for ahead, row in found:
             report(*row, ">= -1", ahead >= -1)

@@ -111,12 +111,17 @@ class Reader:
         kept = slice(None, None, rows // _KEPT_ROWS if streams else 1)
         values = np.empty((len(self.listed), len(self.columns), len(range(rows)[kept])))
         total = np.zeros((len(self.columns), rows if streams else 0))
-        for at, (own, repairs) in enumerate(_in_threads(self._numbers, self.listed)):
+
+        def read(at: int) -> tuple[np.ndarray | None, list[str]]:
+            own, repairs = self._numbers(self.listed[at])
+            values[at] = own[:, kept]
+            return np.multiply(own, expected[at], out=own) if streams and expected is not None else None, repairs
+
+        for share, repairs in _in_threads(read, range(len(self.listed))):
             for message in repairs:
                 warn(message)
-            values[at] = own[:, kept]
-            if streams and expected is not None:
-                total += np.multiply(own, expected[at], out=own)
+            if share is not None:
+                total += share
         judging = self.judging
         if judging.bounds_guessed and not 0 <= values.min() <= values.max() <= 1:
             judging = replace(judging, kind=Kind.REGRESSION)

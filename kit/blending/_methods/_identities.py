@@ -15,8 +15,8 @@ from kit.submissions.losses import KAGGLE_CLIP
 
 from .._members import Members, to_scale
 
-_NEWTON_STEPS = 30
-_CONVERGED = 1e-8  # a gain in log-likelihood for each row
+_NEWTON_STEPS, _REMEMBERED = 30, 8
+_CONVERGED = 1e-7  # a gain in log-likelihood for each row
 _SKETCH_ROWS, _WILDEST_ROWS = 4_000, 500
 _MEMBERS_MAY_BE_RIGHT = 0.1  # the share of the members' plain mean in the chances that labels are thought to follow
 _NOISE_BY_SPREAD = 0.25  # the share of a squared error that is thought to lie in the rows where members differ
@@ -33,6 +33,7 @@ class Identity(ABC):
 
     def __init__(self, points: np.ndarray) -> None:
         self.points, rows = points, points.shape[2]
+        self._terms: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
         shares = np.zeros(rows)
         shares[:: -(-rows // _SKETCH_ROWS)] = 1
         if rows > _SKETCH_ROWS:
@@ -48,9 +49,14 @@ class Identity(ABC):
     def unit(self, losses: np.ndarray) -> float:
         """The loss over this is a negative log-likelihood, so that one prior suits every metric."""
 
-    @abstractmethod
     def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The term in each row, and the slope of its mean."""
+        """The term in each row, and the slope of its mean. The same few weights are asked for again and again."""
+        if (key := weights.tobytes()) not in self._terms:
+            self._terms = dict(list(self._terms.items())[-_REMEMBERED:]) | {key: self._term(weights)}
+        return self._terms[key]
+
+    @abstractmethod
+    def _term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 
     @abstractmethod
     def curvature(self, weights: np.ndarray) -> np.ndarray:
@@ -99,7 +105,7 @@ class LogPool(Identity):
     def unit(self, losses: np.ndarray) -> float:
         return 1.0
 
-    def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chances, log_totals = _normalised(np.tensordot(weights, self.points, 1))
         return log_totals, np.tensordot(self.points, chances, 2) / len(log_totals)
 
@@ -130,7 +136,7 @@ class MeanPool(Identity):
     def unit(self, losses: np.ndarray) -> float:
         return 2 * max(float(losses.min()), 1e-100) / self.dimensions
 
-    def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         by_row = (np.tensordot(weights, self.points, 1) ** 2).sum(axis=0) - weights @ self.squares
         return by_row, self._curvature @ weights - self.squares.mean(axis=1)
 

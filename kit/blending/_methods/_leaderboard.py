@@ -127,19 +127,17 @@ class Leaderboard:
         if self.rows < _SMALLEST_BOARD:
             return toward
         slope, curvature = self.identity.term(toward)[1], self.identity.curvature(toward)
-        weights = toward
+        weights, penalty = toward, np.zeros_like(curvature)
         for _ in range(2):  # the noise depends on where the truth lies, which the first round shows
             losses, noise = self._losses(weights), self._noise(weights)
-            ridge = self._ridge(losses) * np.eye(len(toward))
+            ridge, least = self._ridge(losses) * np.eye(len(toward)), 1e-3 * self.identity.unit(losses) / self.rows
             # At its minimum, a penalty c x sqrt(d' noise d) pulls as the quadratic one with this factor does.
             factor = 0.0
             for _ in range(30):
                 step = self.identity.solve(curvature + ridge + factor * noise, losses + slope)
-                factor = _CAUTION / max(
-                    np.sqrt(abs(step @ noise @ step)), 1e-3 * self.identity.unit(losses) / self.rows
-                )
-            weights = self.identity.best_weights(losses, toward, ridge + factor * noise, toward - step)
-        return weights
+                factor = _CAUTION / max(np.sqrt(abs(step @ noise @ step)), least)
+            weights, penalty = toward - step, ridge + factor * noise
+        return self.identity.best_weights(losses, toward, penalty, weights)
 
     def estimate(self, weights: np.ndarray) -> Estimate:
         by_row, _ = self.identity.term(weights)
