@@ -65,7 +65,8 @@ def read_table(
 def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
     import pandas as pd
 
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    if isinstance(frame, pd.Series | pd.api.extensions.ExtensionArray):
+        frame = pd.Series(frame).to_frame()
     if not isinstance(frame, pd.DataFrame):
         raise KitError(f"{name}: found {type(frame).__name__}, expected a path, a DataFrame or an array")
     if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
@@ -92,12 +93,7 @@ def _from_npy(data: pa.Buffer, name: str) -> Table:
 
 def _from_array(values: np.ndarray, name: str) -> Table:
     """Its columns are named by their places."""
-    if (
-        values.ndim not in (1, 2)
-        or not values.size
-        or values.dtype.kind not in "biufUO"
-        or values[0].size > MAX_COLUMNS
-    ):
+    if values.ndim not in (1, 2) or not 0 < values[:1].size <= MAX_COLUMNS or values.dtype.kind not in "biufUO":
         raise KitError(f"{name}: found {values.dtype} of shape {values.shape}, expected (rows,) or (rows, columns)")
     columns = values.reshape(len(values), -1).T
     if values.dtype.kind in "UO":

@@ -219,3 +219,13 @@ def test_a_damaged_recipe_is_refused(tmp_path, part):
     (tmp_path / "recipe.json").write_text(json.dumps(content))
     with pytest.raises(KitError, match="damaged recipe"):
         blend([np.zeros(3)] * 3, recipe=tmp_path / "recipe.json")
+
+
+def test_a_recipe_of_format_2_opens(write):
+    content = {"format": "matchday-kit recipe", "version": 2, "method": "stack", "pool": "geometric", "metric": "f1"}
+    content |= {"kind": "binary", "weights": {"a": 2.0}, "columns": ["y"], "classes": ["No", "Yes"], "target": "y"}
+    content["stack"] = {"bounds": [0.0001, 0.9999], "coefficients": {"a": [[2.0, 0.5]]}, "intercepts": [-1.0]}
+    content["decision"] = {"rule": "cuts", "labels": ["No", "Yes"], "numbers": [0.5], "top": 1}
+    # 2 x logit(p) + 0.5 x 4 x (sqrt(p) - sqrt(1 - p)) passes 1 between these two chances.
+    member = pd.DataFrame({"id": [1, 2], "pred": [0.59, 0.595]})
+    assert blend({"a": member}, recipe=write(json.dumps(content))).submission["y"].tolist() == ["No", "Yes"]

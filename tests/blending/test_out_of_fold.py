@@ -360,3 +360,8 @@ def test_no_guard_stops_real_members_even_when_they_are_clipped(data, task):
         )
         > 0
     )
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, pd.array, lambda labels: labels.astype(object)])
+def test_the_truth_may_be_any_column_of_labels(binary, form):
+    assert binary.blend(truth=form(binary.labels[:KNOWN])).submission.equals(binary.blend().submission)
