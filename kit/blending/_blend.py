@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from kit._messages import KitError, did_you_mean, quote, some, warn
-from kit.submissions import METRIC_NAMES, Metric, MetricLike, Template, find_metric, metric_name
+from kit.submissions import METRIC_NAMES, Metric, MetricLike, Template, find_metric, metric_name, require_metric
 from kit.tables import Source, Table, from_numpy
 
 from ._align import (
@@ -171,14 +171,9 @@ def _check_options(method: str | None, sharpness: float | None, has_truth: bool,
 
 def _measure(metric: MetricLike, known: Metric | None, higher_is_better: bool | None) -> Metric | OwnMetric:
     """A metric that can be computed, as a fit needs."""
-    if callable(metric):
-        return OwnMetric(metric, _direction(metric, known, higher_is_better))
-    if known is None:
-        hint = did_you_mean(metric, METRIC_NAMES)
-        raise KitError(f"found the metric {quote(metric)}{hint}, expected with a truth {', '.join(METRIC_NAMES)}")
-    if known.reads == "masks":
-        raise KitError(f"{known.name} is for validation alone; the kit does not fit to masks")
-    return known._replace(higher_is_better=_direction(metric, known, higher_is_better))
+    measure = require_metric(metric) if isinstance(metric, str) else metric
+    is_higher = _direction(metric, known, higher_is_better)
+    return measure if isinstance(measure, Metric) else OwnMetric(measure, is_higher)
 
 
 def _direction(metric: MetricLike, known: Metric | None, higher_is_better: bool | None) -> bool:

@@ -11,7 +11,7 @@ from ._labels import (
     sort_labels,
     spell_like,
 )
-from ._metrics import METRIC_NAMES, METRICS, Metric, MetricLike, find_metric, metric_name, own_metric
+from ._metrics import METRIC_NAMES, METRICS, Metric, MetricLike, find_metric, metric_name, own_metric, require_metric
 from ._report import Problem, Report
 from ._score import score
 from ._template import Template
@@ -47,6 +47,7 @@ __all__ = [
     "read_classes",
     "read_indicators",
     "read_labels",
+    "require_metric",
     "score",
     "shared_codes",
     "sort_labels",

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from kit._messages import KitError, quote
+from kit._messages import KitError, did_you_mean, quote
 from kit.tables import name_key
 
 from . import _slopes, losses
@@ -168,6 +168,16 @@ def find_metric(metric: MetricLike | None) -> Metric | None:
             except ValueError as wanted:
                 raise KitError(f"found the metric {quote(metric)}, expected {pattern} with {wanted}") from None
     return _SPELLINGS.get(name_key(metric))
+
+
+def require_metric(name: str) -> Metric:
+    """A metric that the kit can compute, as a score or a fit needs."""
+    if (metric := find_metric(name)) is None:
+        hint = did_you_mean(name, METRIC_NAMES)
+        raise KitError(f"found the metric {quote(name)}{hint}, expected {', '.join(METRIC_NAMES)}")
+    if metric.reads == "masks":
+        raise KitError(f"{metric.name} is for validation alone; the kit does not score masks")
+    return metric
 
 
 def metric_name(metric: MetricLike) -> str:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from kit._messages import KitError, did_you_mean, quote, some
+from kit._messages import KitError, some
 from kit.tables import Source, Table, first_numbers, read_table
 
 from ._kinds import Kind, judge_by
 from ._labels import AFFIRMATIVE, are_numbers, read_labels, shared_codes
-from ._metrics import METRIC_NAMES, Metric, MetricLike, find_metric, own_metric
+from ._metrics import Metric, MetricLike, own_metric, require_metric
 from ._template import Template
 from ._truth import FOLD_NAMES, FORECAST_NAMES, TARGET_NAMES, find_truth, read_amounts, read_indicators
 
@@ -33,12 +33,7 @@ def score(
     >>> score(entry, pd.DataFrame({"id": [1], "target": "home"}), metric="rps")
     0.15625
     """
-    known = find_metric(metric)
-    if known is None and isinstance(metric, str):
-        hint = did_you_mean(metric, METRIC_NAMES)
-        raise KitError(f"found the metric {quote(metric)}{hint}, expected {', '.join(METRIC_NAMES)}")
-    if known is not None and known.reads == "masks":
-        raise KitError(f"{known.name} is for validation alone; the kit does not score masks")
+    known = require_metric(metric) if isinstance(metric, str) else None
     table = read_table(submission, name="submission", expected=[id_column or "id"])
     entry = Template.read(table, id_column, is_sample=False, metric=known)
     answers = read_table(truth, name="truth", expected=entry.id_columns)

@@ -57,11 +57,7 @@ class Template:
         table = read_table(source, name="sample", expected=(id_column or "id").split(","))
         if len(table.named) < 2:
             raise KitError(f"{table.name}: found {table.listing()}, expected an id column and predictions")
-        if id_column is None:
-            choices = _possible_ids(table)
-        else:
-            names = [id_column] if table.find(id_column) is not None else id_column.split(",")
-            choices = iter([tuple(map(table.require, names))])
+        choices = _possible_ids(table) if id_column is None else iter([tuple(table.require_each(id_column))])
 
         def keyed_by(id_at: tuple[int, ...], unique: bool = True) -> Template:
             copied = _find_copied(table, [at for at in table.named if at not in id_at], metric)

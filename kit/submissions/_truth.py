@@ -15,9 +15,7 @@ FORECAST_NAMES = ("pred", "preds", "prediction", "oof")
 def find_truth(answers: Table, ids: list[str], names: list[str], target: str | None = None) -> list[int]:
     """The `target`, or the columns of the predictions' names, or else the one column that holds the outcome."""
     if target is not None:
-        given = [
-            answers.require(name) for name in ([target] if answers.find(target) is not None else target.split(","))
-        ]
+        given = answers.require_each(target)
         by_name = [at for at in map(answers.find, names) if at is not None]
         return by_name if sorted(by_name) == sorted(given) else given
     if len(names) == 1 and name_key(names[0]) in FORECAST_NAMES and (named := answers.find(*TARGET_NAMES)) is not None:

@@ -90,6 +90,10 @@ class Table:
             raise KitError(f"{self.name}: has no column {quote(name)}{hint}; found {self.listing()}")
         return column
 
+    def require_each(self, names: str) -> list[int]:
+        """The column of this name, or else those of the names between its commas."""
+        return [self.require(name) for name in ([names] if self.find(names) is not None else names.split(","))]
+
     def listing(self) -> str:
         return some([self.header[i] for i in self.named], most=12) or "no column names"
 

@@ -20,6 +20,7 @@ from kit.submissions import (
 )
 from kit.tables import Table, first_numbers, name_key, parse_numbers, read_numbers
 
+BY_POSITION = "rows without ids are matched by position, in the order of {}"
 OF_WIDE_TABLE = " (forecast)"  # ends the name of a model's column, once it is a member of its own
 _FORECAST = re.compile(r"(^|[\W_])(oof|pred(s|icted|ictions?)?|proba?(bility)?|forecast)($|[\W_])", re.IGNORECASE)
 _ASIDE = re.compile(r"[\W_](std|sd|var|min|max|lower|upper|low|high|rank|err(or)?|label|class)$", re.IGNORECASE)
@@ -131,6 +132,10 @@ def candidates(table: Table, ignored: Collection[str]) -> list[int]:
     return [at for at in table.named if name_key(table.header[at]) not in skipped]
 
 
+def with_numbers(table: Table, columns: list[int]) -> list[int]:
+    return [at for at in columns if not np.isnan(first_numbers(table, [at])).all()]
+
+
 def forecast_like(table: Table, columns: list[int]) -> list[int]:
     """Those named as a forecast, and not as its spread. Chances go before the labels that were made from them."""
     named = [at for at in columns if _FORECAST.search(table.header[at])]
@@ -161,7 +166,7 @@ def locate(template: Template, table: Table, subset: bool, notes: list[str]) -> 
             f"{table.name}: has no column {some(template.id_columns)}, and {count(len(table), 'row')}; "
             f"expected ids, or {len(template.ids):,} rows in the order of {template.table.name}"
         )
-    notes.append(f"rows without ids are matched by position, in the order of {template.table.name}")
+    notes.append(BY_POSITION.format(template.table.name))
     return slice(None)
 
 

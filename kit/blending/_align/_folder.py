@@ -6,13 +6,11 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-import numpy as np
-
 from kit._messages import KitError, some, warn
 from kit.submissions import TARGET_NAMES
-from kit.tables import TABLE_SUFFIXES, Table, first_numbers, name_key
+from kit.tables import TABLE_SUFFIXES, Table, name_key
 
-from ._columns import OF_WIDE_TABLE, are_chances, candidates
+from ._columns import OF_WIDE_TABLE, are_chances, candidates, with_numbers
 
 _SUFFIXES = {".npy", *TABLE_SUFFIXES}
 # A model may have several files for the test set. The first of these words marks the one that is taken.
@@ -61,16 +59,17 @@ def find_pairs(folder: Path, skipped: Collection[Path]) -> tuple[dict[str, Path]
         raise KitError(f"{past[lonely[0]][0][2]}: has no forecasts of the test set beside it, such as test_{lonely[0]}")
     if past and (lonely := [min(tests.pop(name))[2].name for name in list(tests) if name not in past]):
         warn(f"{folder}: left out for want of an oof file: {some(lonely)}")
-    return {name or "model": min(own)[2] for name, own in tests.items()}, {
-        name or "model": min(own)[2] for name, own in past.items()
-    }
+    return _preferred(tests), _preferred(past)
+
+
+def _preferred(files: dict[str, list[tuple[int, bool, Path]]]) -> dict[str, Path]:
+    """Of each model's files, the one whose word ranks first; and of those a table, which may have ids."""
+    return {name or "model": min(own)[2] for name, own in files.items()}
 
 
 def split_wide(table: Table, ignored: Collection[str]) -> dict[str, Table]:
     """A table for each model, with its column or its columns of classes, and all that are no forecasts."""
-    columns = [
-        at for at in candidates(table, [*ignored, *TARGET_NAMES]) if not np.isnan(first_numbers(table, [at])).all()
-    ]
+    columns = with_numbers(table, candidates(table, [*ignored, *TARGET_NAMES]))
     groups = next(
         (own for own in _groupings(table, columns) if all(are_chances(table, group) for group in own.values())),
         {table.header[at].strip(): [at] for at in columns},

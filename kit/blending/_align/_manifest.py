@@ -81,8 +81,9 @@ class Manifest:
         refuse("file", changed, "the content that its sha256 and its score were recorded for; it has changed")
 
 
-def read_manifest(source: Source) -> Manifest:
-    table = _read(source)
+def read_manifest(source: Source, content: Table | None = None) -> Manifest:
+    """`content` is the source's table, where the caller has read it already."""
+    table = _read(source if content is None else content)
     if not len(table):
         raise KitError(f"{table.name}: lists no files; expected a row for each member")
     return Manifest(table, Path(source).expanduser().parent if is_path(source) else Path(), _cells(table, "file"))

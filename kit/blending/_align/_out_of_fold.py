@@ -12,7 +12,7 @@ from kit.tables import Source, Table, read_table
 
 from .._labelled import FEWEST_ROWS, Labelled, deal_folds
 from ._backtests import has_match_ids, outcomes
-from ._columns import Wanted, candidates, locate
+from ._columns import BY_POSITION, Wanted, candidates, locate
 from ._guards import leaks, oriented, refuse_mismatches, without_holes
 from ._reader import ROW_NUMBER, Aligned, Reader, Setting, ids_of, read_member, shaped
 from ._roster import Member, Roster
@@ -20,7 +20,6 @@ from ._screening import screen
 from ._target import OwnMetric, Target, read_target
 
 _GIVEN_FOLDS = "given fold"
-_BY_POSITION = "rows without ids are matched by position, in the order of {}"
 
 
 class Prepared(NamedTuple):
@@ -82,10 +81,10 @@ def align_with_truth(
     data = without_holes(data if allow_odd else oriented(data, target.classes, notes), rows, allow_odd, notes)
     if not allow_odd:
         remarks = leaks(data, members)
-        refuse_mismatches(data.without(remarks), members.without(remarks))
-    honest = members.without(remarks)
-    remarks |= screen(honest, np.zeros(len(honest.names)), allow_odd)
-    return Prepared(aligned, data.without(remarks), target, remarks, sorted(set(notes)))
+        data, members = data.without(remarks), members.without(remarks)
+        refuse_mismatches(data, members)
+    copies = screen(members, np.zeros(len(members.names)), allow_odd)
+    return Prepared(aligned, data.without(copies), target, remarks | copies, sorted(set(notes)))
 
 
 def _places(rows: Template, template: Template) -> np.ndarray:
@@ -117,7 +116,7 @@ def _covered(own: Template, true: Template, answers: Table, first: Table) -> tup
                 f"{first.name}: has {count(len(first), 'row')}, expected the {len(answers):,} of {answers.name}, "
                 "since they share no column of ids"
             )
-        rows, notes = own if ROW_NUMBER in true.id_columns else true, [_BY_POSITION.format(answers.name)]
+        rows, notes = own if ROW_NUMBER in true.id_columns else true, [BY_POSITION.format(answers.name)]
     else:
         kept = np.flatnonzero(own.rows_of(true.ids) >= 0)
         if len(first) == len(answers) > len(kept):  # as when the rows' numbers were saved as ids
@@ -125,10 +124,10 @@ def _covered(own: Template, true: Template, answers: Table, first: Table) -> tup
                 f"{first.name}: has as many rows as {answers.name}, but only {len(kept):,} of its ids; "
                 f"they start with {some(own.ids[:2].to_pylist())} and with {some(true.ids[:2].to_pylist())}"
             )
-        notes = [f"fitted to the {len(kept):,} of the truth's {len(answers):,} rows that are forecast"] * (
-            len(kept) < len(answers)
-        )
-        answers = answers.take(kept) if len(kept) < len(answers) else answers
+        notes = []
+        if len(kept) < len(answers):
+            notes.append(f"fitted to the {len(kept):,} of the truth's {len(answers):,} rows that are forecast")
+            answers = answers.take(kept)
         rows = Template(answers, true.id_at, is_sample=False) if len(kept) else true
     if len(answers) < FEWEST_ROWS:
         raise KitError(
@@ -145,9 +144,8 @@ def _groups(column: str | None, answers: Table, first: Table, rows: Template, no
             if len(labels) < 2:
                 raise KitError(f"{table.name}: has one value in {quote(table.header[at])}, expected two folds or more")
             notes.append(f"cross-validation keeps together the rows of each {quote(table.header[at])}")
-            return np.unique(codes if table is answers else codes[locate(rows, first, True, [])], return_inverse=True)[
-                1
-            ]
+            codes = codes if table is answers else codes[locate(rows, first, True, [])]
+            return np.unique(codes, return_inverse=True)[1]
     if column is not None:
         answers.require(column)
     return None

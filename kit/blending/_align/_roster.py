@@ -103,7 +103,7 @@ def _list(members: Listing, others: Others) -> tuple[list[str], list[Source], Ma
     table = read_table(members, name="members", expected=("file", "score", "id"))
     if table.find("file", "score", "weight") is None and (wide := split_wide(table, others.columns)):
         return _list(wide, others)
-    manifest = read_manifest(members)
+    manifest = read_manifest(members, table if is_path(members) else None)
     return manifest.labels, list(manifest.paths), manifest
 
 

@@ -28,7 +28,7 @@ from kit.submissions import (
 from kit.tables import Table, first_numbers, name_key, parse_numbers
 
 from .._decision import Goal
-from ._columns import OF_WIDE_TABLE, are_chances, candidates, forecast_like
+from ._columns import OF_WIDE_TABLE, are_chances, candidates, forecast_like, with_numbers
 
 _MOST_LEVELS = 30  # of a truth in whole numbers that rounding is tried for
 _MOST_CLASSES = 1000
@@ -106,7 +106,7 @@ def read_target(
 
 def _forecast_columns(table: Table, ignored: list[str]) -> list[int]:
     columns = candidates(table, ignored)
-    numeric = [at for at in columns if not np.isnan(first_numbers(table, [at])).all()]
+    numeric = with_numbers(table, columns)
     return forecast_like(table, numeric) or numeric or columns
 
 

@@ -75,13 +75,15 @@ def hill_climbing(data: Labelled) -> Recipe:
     """
     pool, slope = _additive_pool(data), data.metric.slope
     points, truth = data.on_scale(pool), _truth_on_scale(data, pool)
-    distances = np.array([np.linalg.norm(own - centre) for centre in [points.mean(axis=0)] for own in points]) + 1e-300
+    centre = points.mean(axis=0)
+    distances = np.array([np.linalg.norm(own - centre) for own in points]) + 1e-300
 
     def loss(total: np.ndarray) -> float:
         return slope(total, truth)[0] if slope else data.loss(from_scale(total, pool, data.judging.kind))
 
     weights, size = np.eye(len(points))[data.losses.argmin()], 0.5
     total = data.total(pool, weights)
+    current = loss(total)
     for _ in range(_STEPS):
         away = -np.minimum(size, weights / (1 - weights).clip(1e-9))
         moves = [(at, step) for at in range(len(points)) for step in (size, away[at]) if abs(step) > 1e-9]
@@ -90,9 +92,9 @@ def hill_climbing(data: Labelled) -> Recipe:
             slopes = (np.tensordot(points, gradient, 2) - np.vdot(total, gradient)) / distances
             moves = sorted(moves, key=lambda move: slopes[move[0]] * np.sign(move[1]))[:_SHORTLIST]
         lowest, at, step = min((loss(total + step * (points[at] - total)), at, step) for at, step in moves)
-        if lowest < loss(total):
+        if lowest < current:
             weights = ((1 - step) * weights + step * np.eye(len(points))[at]).clip(0)
-            total = total + step * (points[at] - total)
+            total, current = total + step * (points[at] - total), lowest
         elif (size := size / 2) < _SMALLEST_STEP:
             break
     return Recipe.of(data, "hill-climbing", pool, weights.round(12) / weights.round(12).sum())
