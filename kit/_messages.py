@@ -54,5 +54,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     spellings = {other.casefold(): other for other in known}
     wanted = name.casefold()
     near = difflib.get_close_matches(wanted, spellings, n=3)
-    near += [other for other in spellings if wanted and wanted in other and other not in near]
+    words = set(wanted.split())
+    near += [other for other in spellings if wanted and other and (wanted in other or set(other.split()) < words)]
+    near = list(dict.fromkeys(near))
     return f" (did you mean {' or '.join(quote(spellings[other]) for other in near[:3])}?)" if near else ""

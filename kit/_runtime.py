@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ._messages import KitError, count, quote, warn
+from ._paths import user_path
 
 ACCELERATORS = ("cpu", "gpu", "tpu")
 MISSING_ACCELERATOR = "was asked for, but JAX sees"
@@ -121,7 +122,7 @@ def _detect() -> Runtime:
     elif "COLAB_RELEASE_TAG" in environment or "google.colab" in sys.modules:
         platform = "colab"
     input_folder, working = (
-        Path(environment.get(name) or default).expanduser().absolute()
+        user_path(environment.get(name) or default).absolute()
         for name, default in zip(("KIT_INPUT", "KIT_WORKING"), folders, strict=True)
     )
     return Runtime(platform, mode, input_folder, working)

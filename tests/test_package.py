@@ -8,7 +8,7 @@ import kit
 SOURCE = Path(kit.__file__).parent
 # A package may import only those of an earlier line.
 LAYERS = [
-    {"_display", "_messages", "_progress"},
+    {"_display", "_messages", "_paths", "_progress"},
     {"tables", "_runtime"},
     {"results", "submissions", "_plotting"},
     {"models", "blending"},

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import errno
 import gc
 import io
 import os
@@ -9,13 +10,15 @@ import platform
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import kit
 from kit._messages import KitError, KitWarning
+from kit._paths import is_standard_output, user_path
 
 from . import _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
-from ._command import protect_inputs
+from ._command import outputs_of, protect_inputs
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -36,15 +39,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
         try:
             protect_inputs(args)
-            return args.run(args) or 0
+            # What is said about an output must not end up inside it.
+            with redirect_stdout(sys.stderr if any(map(is_standard_output, outputs_of(args))) else sys.stdout):
+                status = args.run(args) or 0
+                sys.stdout.flush()
+            return status
         except KitError as error:
             print(f"error: {error}", file=sys.stderr)
             return 1
         except KeyboardInterrupt:
             return 130
         except BrokenPipeError:  # the reader, such as `head`, has all it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _drop_unprinted()
             return 141
+        except OSError as error:  # such as a full device
+            print(f"error: {error.filename or 'the output'}: {error.strerror or error}", file=sys.stderr)
+            if error.errno == errno.ENOSPC:
+                _drop_unprinted()
+            return 1
+
+
+def _drop_unprinted() -> None:
+    """Or Python would try once more as it exits, and fail with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def run() -> int:
@@ -64,7 +81,7 @@ def run() -> int:
 
 def _keep_compiled_code() -> None:
     """Compiling takes longer than fitting. The cache holds code for array shapes, and nothing of the user's."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
+    home = os.environ.get("XDG_CACHE_HOME") or user_path("~/.cache")
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(home, "matchday-kit")))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")  # JAX just compiles

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kit._messages import KitError, count
+from kit._paths import user_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,9 +50,8 @@ def protect_inputs(args: argparse.Namespace, found: Iterable[object] = ()) -> No
     Args:
         found: further inputs, such as the files of a folder.
     """
-    values = [value for each in vars(args).values() for value in (each if isinstance(each, list) else [each])]
-    outputs = [value for value in values if isinstance(value, Output)]
-    places = [Path(output).expanduser().resolve() for output in outputs]
+    values, outputs = _values(args), outputs_of(args)
+    places = [user_path(output).resolve() for output in outputs]
     for output, place in zip(outputs, places, strict=True):
         from kit.tables import refuse_overwrite, refuse_unwritable
 
@@ -59,6 +59,14 @@ def protect_inputs(args: argparse.Namespace, found: Iterable[object] = ()) -> No
         if places.count(place) > 1:
             raise KitError(f"{output}: is named for two outputs, one of which would be lost")
         refuse_overwrite(output, [*found, *(value for value in values if isinstance(value, Input))])
+
+
+def outputs_of(args: argparse.Namespace) -> list[Output]:
+    return [value for value in _values(args) if isinstance(value, Output)]
+
+
+def _values(args: argparse.Namespace) -> list[object]:
+    return [value for each in vars(args).values() for value in (each if isinstance(each, list) else [each])]
 
 
 def write_frame(frame: "pd.DataFrame", path: str | None) -> None:

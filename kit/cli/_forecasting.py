@@ -1,11 +1,13 @@
 """Commands from results to forecasts."""
 
 import argparse
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import kit
-from kit._messages import KitError
+from kit._display import printable
+from kit._messages import KitError, count
 
 from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
 from ._submitting import add_judging_options
@@ -13,7 +15,8 @@ from ._submitting import add_judging_options
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN_ROWS = 20
+_SHOWN_ROWS = 5
+_FACTS = ["date", "home_team", "away_team", "home_score", "away_score", "neutral"]
 _MODELS = "kalman (the default), elo, embeddings, relational or prior"
 # Each setting's flag, and the models that take it.
 _SETTINGS = {
@@ -31,11 +34,26 @@ def demo(args: argparse.Namespace) -> None:
 
 
 def results(args: argparse.Namespace) -> None:
-    """Show what is read from results files, and list the rows that are set aside."""
+    """Show how results files are read, their first matches, and some of the rows that are set aside."""
     read = _read_results(args)
-    print(read)
+    files_by_reading: dict[tuple[str, str], list[str]] = {}
+    for file, layout, columns in read.readings:
+        used = ", ".join(role if role == header else f"{role}={header}" for role, header in columns.items())
+        files_by_reading.setdefault((layout, used), []).append(file)
+    lines = [str(read)]
+    for (layout, used), files in sorted(files_by_reading.items(), key=lambda item: -len(item[1]))[:_SHOWN_ROWS]:
+        lines += [
+            "",
+            f"{files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {layout}",
+            textwrap.fill(used, 110, initial_indent="  ", subsequent_indent="  "),
+        ]
+    if len(files_by_reading) > _SHOWN_ROWS:
+        lines.append(f"and {count(len(files_by_reading) - _SHOWN_ROWS, 'further set')} of columns")
+    lines += ["", _shown(read.matches[_FACTS].head(_SHOWN_ROWS))]
     if len(read.set_aside):
-        print(read.set_aside.to_string(index=False, max_rows=_SHOWN_ROWS if args.set_aside else None))
+        few = read.set_aside.groupby("reason").head(_SHOWN_ROWS)
+        lines += ["", f"set aside ({len(few):,} of {len(read.set_aside):,}; --set-aside writes all):", _shown(few)]
+    print(printable("\n".join(lines)))
     write_frame(read.matches, args.output)
     write_frame(read.set_aside, args.set_aside)
 
@@ -50,9 +68,16 @@ def fit(args: argparse.Namespace) -> None:
 
 def update(args: argparse.Namespace) -> None:
     """Add new results to a saved model, without a refit."""
+    from kit.tables import ChangedMeanwhile
+
     model = kit.load_model(args.model)
-    model.update(_read_results(args, model.covariates))
-    model.save(args.output)
+    new = _read_results(args, model.covariates, known=model.results_)
+    while True:
+        try:
+            model.update(new).save(args.output)
+            break
+        except ChangedMeanwhile:  # another update got there first, so this one builds on it
+            model = kit.load_model(args.model)
     print(model.results_, f"wrote {args.output}", sep="\n")
 
 
@@ -92,6 +117,7 @@ def predict(args: argparse.Namespace) -> None:
         allow_new=args.allow_new,
         columns=dict(args.column),
         date_format=args.date_format,
+        encoding=args.encoding,
     )
     if args.output is None:
         print(forecasts.to_string(index=False, float_format="{:.4f}".format))
@@ -125,8 +151,7 @@ def features(args: argparse.Namespace) -> None:
     (model,) = _make_models(args, [args.model])
     read = _read_results(args, model.covariates)
     # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
-    facts = read.matches[["date", "home_team", "away_team", "home_score", "away_score", "neutral"]]
-    write_frame(facts.join(model.features(read)), args.output)
+    write_frame(read.matches[_FACTS].join(model.features(read)), args.output)
 
 
 def add_commands(commands: Commands) -> None:
@@ -170,7 +195,9 @@ def add_commands(commands: Commands) -> None:
     )
     _add_layout(parser)
     parser.add_argument("--details", action="store_true", help="add expected scores and both sides' ratings")
-    parser.add_argument("--allow-new", action="store_true", help="forecast unknown teams as newcomers")
+    parser.add_argument(
+        "--allow-new", action="store_true", help="forecast unknown teams as newcomers, and allow unknown leagues"
+    )
     parser.add_argument(
         "--sample", type=Input, metavar="CSV", help="write a validated submission in this sample's shape"
     )
@@ -214,9 +241,10 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="ROLE=NAME",
-        help="name a column that the kit does not find, such as home_team=Host; repeatable",
+        help="name a column that the kit does not find, such as home_team=Host, or PTS#2 for a second PTS; repeatable",
     )
     parser.add_argument("--date-format", metavar="FORMAT", help="day-first, month-first or a strptime pattern")
+    parser.add_argument("--encoding", metavar="NAME", help="of files that are not UTF-8, such as cp1250")
 
 
 def _add_model(parser: argparse.ArgumentParser, **model_option: Any) -> None:
@@ -242,15 +270,17 @@ def _add_model(parser: argparse.ArgumentParser, **model_option: Any) -> None:
 
 
 def _role_and_name(text: str) -> tuple[str, str]:
-    role, _, name = text.partition("=")
-    if not name:
+    role, equals, name = text.partition("=")
+    if not equals:
         raise argparse.ArgumentTypeError(f"found {text!r}, expected ROLE=NAME such as home_team=Host")
     return role.strip(), name
 
 
-def _read_results(args: argparse.Namespace, covariates: Sequence[str] = ()) -> "kit.Results":
-    options = {"columns": dict(args.column), "date_format": args.date_format}
-    read = kit.read_results(args.results, covariates=covariates, **options)
+def _read_results(
+    args: argparse.Namespace, covariates: Sequence[str] = (), known: "kit.Results | None" = None
+) -> "kit.Results":
+    options = {"columns": dict(args.column), "date_format": args.date_format, "encoding": args.encoding}
+    read = kit.read_results(args.results, covariates=covariates, known=known, **options)
     protect_inputs(args, read.files)
     return read
 
@@ -274,6 +304,10 @@ def _of_teams(table: "pd.DataFrame", model: "kit.Model", args: argparse.Namespac
     """The rows that --team and --top ask for."""
     shown = table.loc[table.index.isin(model.history(args.team)["team"])] if args.team else table
     return shown.iloc[: args.top]
+
+
+def _shown(rows: "pd.DataFrame") -> str:
+    return rows.to_string(index=False, float_format="{:g}".format, na_rep="")
 
 
 def _rounded(value: float) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from kit._display import Displayed, Section
 from kit._messages import KitError, count
+from kit._paths import user_path
 from kit.submissions import Report, Template, write_submission
 from kit.tables import read_table, refuse_overwrite, write_table
 
@@ -60,7 +61,7 @@ class Competition(Displayed):
     def refuse_overwrite(self, path: str | os.PathLike[str]) -> None:
         """Of the folder's tables, an output may replace only an earlier submission."""
         refuse_overwrite(path, [self._sample_path, *self.folder.files_like("*sample*")])
-        if Path(path).expanduser().resolve() in map(Path.resolve, self.folder.tables):
+        if user_path(path).resolve() in map(Path.resolve, self.folder.tables):
             is_submission = read_table(path).header == self.sample.header
             refuse_overwrite(path, [] if is_submission else [path])
 
@@ -70,7 +71,7 @@ class Competition(Displayed):
 
 def new_folder(folder: str | os.PathLike[str]) -> Path:
     """A place for made-up or converted files, which must never replace or mix with those of a real download."""
-    path = Path(folder).expanduser()
+    path = user_path(folder)
     if taken := Folder(path, "").tables:
         raise KitError(f"{path}: holds {taken[0].name} already; choose a new folder")
     return path

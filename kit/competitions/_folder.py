@@ -6,16 +6,17 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kit._messages import KitError, some
+from kit._paths import user_path
 from kit._runtime import files_under
-from kit.tables import TABLE_SUFFIXES, name_key
+from kit.tables import is_table_file, name_key
 
 
 class Folder:
     """Finds tables by name at any depth, in any letter case, each packed or not."""
 
     def __init__(self, path: str | os.PathLike[str], slug: str) -> None:
-        self.path, self.slug = Path(path).expanduser(), slug
-        self.tables = [file for file in files_under(self.path) if file.suffix.lower() in TABLE_SUFFIXES]
+        self.path, self.slug = user_path(path), slug
+        self.tables = [file for file in files_under(self.path) if is_table_file(file)]
         self._near = self.path.resolve()
 
     def prefer_beside(self, file: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from kit._messages import KitError, quote, some
+from kit._paths import user_path
 from kit.blending import read_manifest
 from kit.tables import atomic_write, read_bytes, read_json, write_json, write_table
 
@@ -51,11 +52,11 @@ def bundle(
 
     The folder must be new, empty, or an earlier bundle. The dataset is private unless it is uploaded as public.
     """
-    folder, is_kit = Path(folder).expanduser(), manifest is None and not files
+    folder, is_kit = user_path(folder), manifest is None and not files
     slug = check_slug(slug or (KIT_SLUG if is_kit else "matchday-members"), "the dataset's slug", shortest=6)
     dataset = f"{check_name(owner or Client().owner(), 'the owner')}/{slug}"
     listing = None if manifest is None else read_manifest(manifest)
-    own_files = _check_files([Path(file).expanduser() for file in files], has_manifest=listing is not None)
+    own_files = _check_files([user_path(file) for file in files], has_manifest=listing is not None)
     members = {} if listing is None else _name_members(listing.local_paths)
     wheel = dict([build_wheel()]) if is_kit else {}
     names = sorted([*wheel, *own_files, *(name for name, _ in members.values()), *[_MANIFEST_FILE] * bool(listing)])

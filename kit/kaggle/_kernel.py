@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kit._messages import KitError, quote
+from kit._paths import user_path
 from kit._runtime import Runtime, files_under, matches_end, only, runtime
 from kit.blending import read_manifest
 from kit.submissions import Report, Template, find_metric, validate
@@ -48,7 +49,7 @@ class Kernel:
         accelerator: str | None = None,
         input_folder: str | os.PathLike[str] | None = None,
     ) -> Self:
-        folder = Path(folder).expanduser()
+        folder = user_path(folder)
         metadata = _metadata.read_metadata(folder / _metadata.FILE, accelerator)
         check_name(owner, "the owner")
 
@@ -58,7 +59,7 @@ class Kernel:
         metadata |= {"id": owned(metadata["id"])} | {key: list(map(owned, metadata[key])) for key in _metadata.SOURCES}
         local = runtime("cpu")
         if input_folder is not None:
-            local = replace(local, input=Path(input_folder).expanduser().absolute())
+            local = replace(local, input=user_path(input_folder).absolute())
         elif (folder / "input").is_dir() and "KIT_INPUT" not in os.environ:
             local = replace(local, input=(folder / "input").absolute())
         return cls(folder, owner, metadata, metadata.pop("kit"), local)
@@ -109,7 +110,7 @@ class Kernel:
     def find_sample(self, given: str | os.PathLike[str] | None = None) -> Path | None:
         """Among the kernel's own files, or else in its competitions, or else in its datasets."""
         if given is not None:
-            return Path(given).expanduser()
+            return user_path(given)
         if not self.writes_submission:
             return None
         pattern = self.settings.get("sample", "sample*submission*")

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kit._messages import KitError, some, warn
+from kit._paths import user_path
 from kit._runtime import MISSING_ACCELERATOR
 from kit.submissions import Report
 from kit.tables import content_hash, read_json
@@ -82,7 +83,7 @@ def push(
 
 def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: Client | None = None) -> Report | Path:
     """Follow the last pushed run to its end, then download and validate its output."""
-    client, folder = client or Client(), Path(kernel).expanduser()
+    client, folder = client or Client(), user_path(kernel)
     pushed = Pushed.read(folder)
     read = Kernel.read(folder, pushed.owner)
     seen = set()

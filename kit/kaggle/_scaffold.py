@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from kit._messages import KitError
+from kit._paths import user_path
 from kit.tables import write_json
 
 from . import _metadata
@@ -24,7 +25,7 @@ _WRITE = 'kit.write_submission(predictions, run.working / "submission.csv", samp
 
 def new_kernel(folder: str | os.PathLike[str], *, competition: str | None = None) -> Path:
     """Start a private kernel with the internet off, named after its folder. It submits the sample as it stands."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise KitError(f"{folder}: exists already; expected a new or empty folder")
     slug = check_slug(f"matchday-{slugify(folder.resolve().name)}".strip("-"), "the kernel's slug", shortest=5)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kit._messages import KitError, warn
+from kit._paths import user_path
 from kit.blending import add_to_manifest, recorded
 from kit.submissions import validate
 from kit.tables import atomic_write, content_hash
@@ -59,7 +60,7 @@ def submit(
         check: without it, the file is sent as it is, unvalidated.
         force: submit a file that the manifest shows to have been scored already.
     """
-    client, entry, manifest = client or Client(), Path(entry).expanduser(), _manifest_path(manifest, competition)
+    client, entry, manifest = client or Client(), user_path(entry), _manifest_path(manifest, competition)
     options = {"metric": metric, "kind": kind, "id_column": id_column}
     source: list[object] = []
     if entry.is_dir():
@@ -127,7 +128,7 @@ def pull_scores(
 
 def _manifest_path(given: str | os.PathLike[str] | None, competition: str) -> Path:
     check_name(competition, "the competition")
-    return Path(given or Path("submissions", competition, "manifest.csv")).expanduser()
+    return user_path(given or Path("submissions", competition, "manifest.csv"))
 
 
 def _validated_output(client: Client, kernel: Kernel, pushed: Pushed) -> Path:

@@ -21,6 +21,9 @@ from ._walk_forward import USUAL_GROWTH, walk_forward
 Models: TypeAlias = Model | str | Sequence[Model | str] | Mapping[str, Model | str]
 
 
+_MARKETS = {"odds": "odds", "closing odds": "closing_odds"}  # each label, and how its columns end
+
+
 def backtest(
     results: ResultsSource,
     models: Models = DEFAULT_MODEL,
@@ -61,7 +64,7 @@ def backtest(
         own = matches.with_covariates(model.covariates)
         forecasts, params = walk_forward(model, own, own.pairings.take(window), growth=growth, progress=progress)
         chances[label], learned[label] = forecasts[matches.outcomes].to_numpy(), model.describe(params, own)
-    return Backtest(results, matches.part(window), chances, learned, _implied_chances(table.iloc[window], matches))
+    return Backtest(results, matches.part(window), chances, learned, _markets(table.iloc[window], matches))
 
 
 def _label(models: Models) -> dict[str, Model]:
@@ -69,7 +72,7 @@ def _label(models: Models) -> dict[str, Model]:
     labelled: dict[str, Model] = {}
     for label, each in given.items() if isinstance(given, Mapping) else ((None, each) for each in given):
         model = make_model(each) if isinstance(each, str) else each
-        if (label or model.name) in (*labelled, "odds"):
+        if (label or model.name) in (*labelled, *_MARKETS):
             raise KitError(f"found a second model called {label or model.name!r}; pass a dict that labels each")
         labelled[label or model.name] = model
     if not labelled:
@@ -78,7 +81,10 @@ def _label(models: Models) -> dict[str, Model]:
     return labelled
 
 
-def _implied_chances(table: pd.DataFrame, matches: Matches) -> np.ndarray:
+def _markets(table: pd.DataFrame, matches: Matches) -> dict[str, np.ndarray]:
     """Inverse odds, scaled to sum to 1; NaN for a match without them."""
-    inverse = 1 / table.reindex(columns=[f"{outcome}_odds" for outcome in matches.outcomes]).to_numpy(float)
-    return inverse / inverse.sum(axis=1, keepdims=True)
+    markets = {}
+    for label, ending in _MARKETS.items():
+        inverse = 1 / table.reindex(columns=[f"{outcome}_{ending}" for outcome in matches.outcomes]).to_numpy(float)
+        markets[label] = inverse / inverse.sum(axis=1, keepdims=True)
+    return {label: chances for label, chances in markets.items() if np.isfinite(chances).any()}

@@ -31,7 +31,7 @@ class Backtest(Displayed):
     _matches: Matches
     _chances: dict[str, np.ndarray]
     _learned: dict[str, str]
-    _odds: np.ndarray
+    _markets: dict[str, np.ndarray]
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -39,7 +39,7 @@ class Backtest(Displayed):
         return self.forecasts_of(next(iter(self._chances)))
 
     def forecasts_of(self, model: str) -> pd.DataFrame:
-        """`date`, both teams and the chances, indexed like `results.matches`. The model may be `odds`."""
+        """`date`, both teams and the chances, indexed like `results.matches`. Also of `odds` and `closing odds`."""
         if model not in self._all:
             raise KitError(f"found the model {quote(model)}, expected one of {', '.join(self._all)}")
         columns = dict(zip(self._matches.outcomes, self._all[model].T, strict=True))
@@ -117,7 +117,7 @@ class Backtest(Displayed):
 
     @property
     def _all(self) -> dict[str, np.ndarray]:
-        return self._chances | ({"odds": self._odds} if np.isfinite(self._odds).any() else {})
+        return self._chances | self._markets
 
     @property
     def _default_metric(self) -> str:

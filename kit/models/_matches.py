@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from kit.results import Teams
+from kit._messages import did_you_mean, quote, some
+from kit.results import Fixtures, Teams, names_by_id
 
 from . import engine
 from ._compute import pad, padded_size
@@ -33,6 +34,11 @@ def _has_draws(table: pd.DataFrame) -> bool:
     home, away = table["home_score"], table["away_score"]
     low_scoring = 1 < (home + away).mean() <= MOST_GOALS
     return bool((home == away).any() or (low_scoring and len(table) < _HANDFUL))
+
+
+def _known(noun: str, name: str, known: Teams) -> str:
+    hint = did_you_mean(name, known.names) or (f" ({some(known.names)})" if noun == "league" else "")
+    return f"a known {noun}{hint}; if {quote(name)} is new, pass --allow-new (allow_new=True in Python)"
 
 
 class Pairings(NamedTuple):
@@ -74,7 +80,7 @@ class Matches:
         stacked, spellings = pd.factorize(names)
         codes = stacked.reshape(2, -1).T
         in_order = np.array(spellings.tolist(), object)[pd.unique(codes.ravel())]
-        teams = Teams([*known_teams, *in_order])
+        teams = Teams([*known_teams, *in_order], names_by_id(table))
         league = table.get("league", pd.Series("", table.index)).fillna("")
         leagues = Teams([*known_leagues, *filter(None, league.unique())])
         pairings = Pairings(
@@ -88,6 +94,23 @@ class Matches:
         if draws is None:
             draws = _has_draws(table.iloc[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)])
         return cls(table, teams, pairings, outcome, draws, leagues)
+
+    def pairings_of(self, fixtures: Fixtures, allow_new: bool) -> Pairings:
+        """Unknown teams and leagues are errors, unless they are allowed."""
+        rows, sides = fixtures.rows, []
+        for side in ("home_team", "away_team"):
+            numbers = self.teams.index(rows[side])
+            if (numbers < 0).any() and not allow_new:
+                fixtures.refuse_team(side, numbers < 0, _known("team", rows[side].iloc[numbers.argmin()], self.teams))
+            sides.append(np.where(numbers < 0, len(self.teams), numbers))
+        league = np.full(len(rows), -1)
+        if "league" in rows and len(self.leagues):
+            league = self.leagues.index(rows["league"])
+            if (unknown := (league < 0) & (rows["league"] != "").to_numpy()).any() and not allow_new:
+                wanted = _known("league", rows["league"].iloc[unknown.argmax()], self.leagues)
+                fixtures.table.refuse(fixtures.choice.roles["league"], unknown, wanted)
+        neutral = rows["neutral"].to_numpy()
+        return Pairings(np.column_stack(sides), day_numbers(fixtures.day), neutral, league, fixtures.covariates)
 
     def with_covariates(self, names: Sequence[str]) -> Self:
         return replace(self, pairings=self.pairings._replace(covariates=self.table[list(names)].to_numpy(float)))

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kit._display import Displayed, Section
-from kit._messages import KitError, did_you_mean, quote
-from kit.results import Fixtures, Results, ResultsSource, read_fixtures, read_results
-from kit.tables import Source, refuse_overwrite
+from kit._messages import KitError
+from kit._paths import user_path
+from kit.results import Results, ResultsSource, read_fixtures, read_results
+from kit.tables import Source, fingerprint, refuse_overwrite, unchanged
 
 from . import _ratings, _store
 from ._fitting import Learned, Params
@@ -47,6 +48,8 @@ class Model(Displayed):
     loss_path_: pd.DataFrame
     fitted_until_: np.datetime64
     _matches: Matches
+    _origin: _store.Origin | None = None
+    _updated = False
 
     def __init__(self, *, draws: bool | None = None) -> None:
         self.draws = draws
@@ -105,7 +108,7 @@ class Model(Displayed):
             self.covariates
         )
         self.params_, self.loss_path_ = self.learn(matches, split, progress=progress)
-        self.results_, self._matches = results, matches
+        self.results_, self._matches, self._origin = results, matches, None
         self.fitted_until_ = dates[split.test.start - 1].astype("datetime64[D]")
 
         forecasts = self.forecast(self.params_, matches, matches.pairings)
@@ -116,10 +119,11 @@ class Model(Displayed):
         return self
 
     def update(self, results: ResultsSource) -> Self:
-        """Move the ratings by new results, and leave the parameters. Matches already known count once."""
+        """Move the ratings by new results, and leave the parameters. A known match counts once, with its new score."""
         known = self._fitted()
-        extended = self.results_.extended(read_results(results, covariates=self.covariates))
+        extended = self.results_.extended(read_results(results, covariates=self.covariates, known=self.results_))
         self._know(extended, known.draws, known.teams.names, known.leagues.names)
+        self._updated = True
         return self
 
     def predict(
@@ -128,8 +132,9 @@ class Model(Displayed):
         *,
         details: bool = False,
         allow_new: bool = False,
-        columns: Mapping[str, str] | None = None,
+        columns: Mapping[str, str | None] | None = None,
         date_format: str | None = None,
+        encoding: str | None = None,
     ) -> pd.DataFrame:
         """The fixtures' own columns, and then the chances of `home`, `draw` and `away`.
 
@@ -137,13 +142,18 @@ class Model(Displayed):
 
         Args:
             details: add what else the model says, such as expected goals and both sides' ratings.
-            allow_new: forecast unknown teams as newcomers, where they would be an error.
+            allow_new: forecast unknown teams as newcomers, and in unknown leagues, where they would be an error.
         """
         matches = self._fitted()
-        read = read_fixtures(fixtures, columns=columns, date_format=date_format, covariates=self.covariates)
-        sides = np.column_stack([self._number_side(read, role, allow_new) for role in ("home_team", "away_team")])
-        league = matches.leagues.index(read.league)
-        pairings = Pairings(sides, day_numbers(read.date), read.neutral, league, read.covariates)
+        read = read_fixtures(
+            fixtures,
+            columns=columns,
+            date_format=date_format,
+            encoding=encoding,
+            covariates=self.covariates,
+            known=matches.table,
+        )
+        pairings = matches.pairings_of(read, allow_new)
         forecasts = pd.DataFrame(self.forecast(self.params_, matches, pairings))
         seen = pairings.day <= day_numbers(self.fitted_until_)
         if seen.any():  # the parameters know how these dates ended
@@ -209,13 +219,20 @@ class Model(Displayed):
             self.loss_path_,
             self.results_,
         )
-        _store.write(saved, path)
+        place = user_path(path).resolve()
+        # Another update may have been saved since this model was loaded, and would be lost.
+        if self._updated and self._origin is not None and self._origin.place == place:
+            with unchanged(path, self._origin.fingerprint):
+                _store.write(saved, path)
+                self._origin = _store.Origin(place, fingerprint(path))
+        else:
+            _store.write(saved, path)
 
     @classmethod
     def restore(cls, saved: _store.Saved) -> Self:
         model = cls(**saved.settings)
         model.params_, model.scores_, model.loss_path_ = saved.params, saved.scores, saved.loss_path
-        model.fitted_until_ = saved.fitted_until
+        model.fitted_until_, model._origin = saved.fitted_until, saved.origin
         model._know(saved.results, saved.draws, saved.teams, saved.leagues)
         return model
 
@@ -229,16 +246,6 @@ class Model(Displayed):
         if not hasattr(self, "_matches"):
             raise KitError(f"this {self.name} model is not fitted; call fit(results) first")
         return self._matches
-
-    def _number_side(self, fixtures: Fixtures, role: str, allow_new: bool) -> np.ndarray:
-        teams, names = self._matches.teams, getattr(fixtures, role)
-        numbers = teams.index(names)
-        unknown = numbers < 0
-        if unknown.any() and not allow_new:
-            name = names[unknown.argmax()]
-            wanted = f"a known team{did_you_mean(name, teams.names)}; if {quote(name)} is new, {_ratings.ALLOW_NEW}"
-            fixtures.table.refuse(fixtures.roles[role], unknown, wanted)
-        return np.where(unknown, len(teams), numbers)
 
     def _know(self, results: Results, draws: bool, teams: list[str], leagues: list[str]) -> None:
         """Take these results as the history. Known teams and leagues keep the numbers that the parameters use."""

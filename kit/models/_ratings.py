@@ -15,7 +15,6 @@ from ._matches import Matches
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ALLOW_NEW = "pass --allow-new (allow_new=True in Python)"
 POINTS_PER_LOGIT = 400 / np.log(10)
 _TEAMS_IN_A_PLOT = 6
 _ACTIVE = pd.Timedelta(days=365)

@@ -3,17 +3,26 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from kit._paths import user_path
 from kit.results import Results
-from kit.tables import ArchiveFormat
+from kit.tables import ArchiveFormat, fingerprint
 
 from ._fitting import Params
 
 FORMAT = ArchiveFormat("matchday-kit model", version=1, written_by="kit fit")
+
+
+class Origin(NamedTuple):
+    """The file that a model was loaded from."""
+
+    place: Path
+    fingerprint: bytes | None
 
 
 class Saved(NamedTuple):
@@ -27,6 +36,7 @@ class Saved(NamedTuple):
     scores: pd.DataFrame
     loss_path: pd.DataFrame
     results: Results
+    origin: Origin | None = None
 
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
@@ -50,6 +60,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
     """A failure to make a model of it in the block is reported as damage to the file."""
+    origin = Origin(user_path(path).resolve(), fingerprint(path))
     with FORMAT.open(path) as (description, members):
         matches, set_aside = (pd.read_parquet(members[f"{name}.parquet"]) for name in ("matches", "set_aside"))
         yield Saved(
@@ -63,4 +74,5 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
             pd.DataFrame.from_dict(description["scores"], orient="index"),
             pd.DataFrame(description["loss_path"]).rename_axis("step"),
             Results(matches.astype({"date": "datetime64[s]"}), set_aside),
+            origin,
         )

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 
 from kit._display import as_html
 from kit._messages import count, some, warn
+from kit._paths import user_path
 from kit.tables import Source, is_path, parse_date, refuse_overwrite, write_table
 
 from ._flat import read_flat
@@ -111,7 +111,7 @@ def read_events(source: EventsSource, *, date_format: str | None = None, progres
     """
     if isinstance(source, Events):
         return source
-    if is_path(source) and (folder := Path(source).expanduser()).is_dir():
+    if is_path(source) and (folder := user_path(source)).is_dir():
         events = Events.ordered(*read_folder(folder, progress=progress))
     else:
         events = Events.ordered(read_flat(source, date_format), [source] if is_path(source) else [])

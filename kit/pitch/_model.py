@@ -147,19 +147,19 @@ class Model:
         """
         check_run(games, steps, seed)
         fit, read = self._fitted(), read_fixtures(fixtures, columns=columns, date_format=date_format)
-        if (seen := np.asarray(pd.DatetimeIndex(read.date).normalize() <= fit.until)).any():
+        if (seen := np.asarray(pd.DatetimeIndex(read.day) <= fit.until)).any():
             wanted = f"a date after {fit.until:%Y-%m-%d}, the model's last; a backtest forecasts earlier ones"
-            read.table.refuse(read.roles["date"], seen, wanted)
+            read.table.refuse(read.choice.roles.get("date", 0), seen, wanted)
         teams, sides = Teams(fit.matches), []
         for role in ("home_team", "away_team"):
-            sides.append(teams.index(names := getattr(read, role)))
+            sides.append(teams.index(names := read.rows[role].to_numpy(object)))
             if not allow_new and (unknown := sides[-1] == AVERAGE).any():
                 hint = did_you_mean(names[unknown.argmax()], teams.names)
                 wanted = f"a known team{hint}; for a new one, give --allow-new (allow_new=True in Python)"
-                read.table.refuse(read.roles[role], unknown, wanted)
+                read.refuse_team(role, unknown, wanted)
         summaries = []
         with progress_bar("simulating", "match", len(read.table), progress) as bar:
-            for home, away, neutral in zip(*sides, read.neutral, strict=True):
+            for home, away, neutral in zip(*sides, read.rows["neutral"], strict=True):
                 matchup = self._overlay(home, away, neutral=neutral)
                 summaries.append(Simulation.run("", "", matchup, games, steps, seed, progress=False).summary)
                 bar.update()

@@ -1,7 +1,9 @@
 """Match results and fixtures, from any layout to the kit's."""
 
+from ._calendar import day_zero
 from ._cells import distinct_teams, read_choice, read_flags, read_text
 from ._fixtures import Fixtures, read_fixtures
+from ._names import names_by_id
 from ._results import Results, ResultsSource, read_results
 from ._simulate import simulate_league
 from ._teams import Teams
@@ -11,7 +13,9 @@ __all__ = [
     "Results",
     "ResultsSource",
     "Teams",
+    "day_zero",
     "distinct_teams",
+    "names_by_id",
     "read_choice",
     "read_fixtures",
     "read_flags",

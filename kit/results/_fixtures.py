@@ -6,62 +6,123 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kit._messages import KitError
-from kit.tables import Source, Table, read_dates, read_numbers, read_table
+from kit._messages import KitError, quote
+from kit.tables import Dates, Source, Table, only_reading, read_numbers, read_table
 
-from ._cells import read_neutral, read_teams, read_text
-from ._layouts import FIXTURE_ROLES, find_roles, known_names
+from ._arrange import swap_sides
+from ._calendar import days_of, kickoffs, read_calendar, read_times, settle
+from ._checks import check_code_page
+from ._choose import Choice, Named, choose_layout, column_flag, known_headers, unused_dates
+from ._files import stack
+from ._kinds import AWAY, NEUTRAL
+from ._names import SIDES, spellings, with_one_name_each
+from ._repeats import own_days
+from ._rows import HOME_FIRST, TEAM_ALONE, listing_of, read_context
+from ._sides import read_sides, read_venue, without_headings
 from ._teams import Teams
 
 
 @dataclass(frozen=True, eq=False)
 class Fixtures:
+    """Matches to forecast, and where each came from.
+
+    Attributes:
+        rows: `home_team`, `away_team`, `neutral`, and the optional columns that are known before a match.
+        day: from which each is forecast, and of which it may see nothing; NaT where no date is given.
+    """
+
     table: Table
-    roles: dict[str, int]
+    choice: Choice
     frame: pd.DataFrame  # the user's own columns, untouched
-    home_team: np.ndarray
-    away_team: np.ndarray
-    neutral: np.ndarray
-    date: np.ndarray  # NaT where none is given
-    league: np.ndarray  # empty where none is given
+    rows: pd.DataFrame
+    day: np.ndarray
     covariates: np.ndarray  # (fixtures, k)
+
+    def refuse_team(self, side: str, bad: np.ndarray, wanted: str) -> None:
+        """Raise for the first row whose `home_team` or `away_team` is bad, in whichever column that team stands."""
+        is_second = (side == "away_team") != self.rows["swapped"].to_numpy()
+        for role, own in zip(self.choice.layout.side_roles, (~is_second, is_second), strict=True):
+            if bad.any() and own[bad.argmax()]:
+                self.table.refuse(self.choice.roles[role], bad, wanted)
 
     def with_columns(self, added: Mapping[str, np.ndarray]) -> pd.DataFrame:
         """The user's columns and then the added ones. One whose name is taken keeps its values under another."""
-        role_of = {self.table.header[column].strip(): role for role, column in self.roles.items()}
-        renamed = {name: role_of.get(name, f"{name}_input") for name in added}
+        if listing_of(self.choice) != HOME_FIRST:  # or nothing would say whose chance `home` is
+            added = {side: self.rows[side].to_numpy(object) for side in SIDES} | dict(added)
+        role_of = {label: role for role, label in self.choice.columns(self.table).items()}
+        renamed = {name: role_of.get(name, name) for name in added}
+        renamed = {name: f"{name}_input" if new in added else new for name, new in renamed.items()}
         return self.frame.rename(columns=renamed).assign(**added)
 
 
 def read_fixtures(
     source: Source,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Named | None = None,
     date_format: str | None = None,
+    encoding: str | None = None,
     covariates: Sequence[str] = (),
+    known: pd.DataFrame | None = None,
 ) -> Fixtures:
-    """Read fixtures in any layout that results can have. Only the two teams are required."""
-    named = dict(columns or {})
-    table = read_table(source, name="fixtures", expected=known_names(named), allow_surplus=True)
-    roles = find_roles(table, FIXTURE_ROLES, named)
+    """Read fixtures in any layout that results can have. Only the two teams are required.
+
+    Args:
+        known: the matches that a model knows, in date order. They settle unclear dates, and may hold the fixtures.
+    """
+    named = columns or {}
+    whole = read_table(source, name="fixtures", expected=known_headers(named), encoding=encoding)
+    choice = choose_layout(whole, named, played=False, reserved=list(map(whole.require, covariates)))
+    if listing_of(choice) == TEAM_ALONE:
+        raise KitError(f"{whole.name}: has one team in each row; expected both teams of a fixture")
+    table, _ = without_headings(whole, choice)
     if not len(table):
         raise KitError(f"{table.name}: has a header but no rows; expected at least one fixture")
-    home, away = (read_teams(table, roles[role]) for role in FIXTURE_ROLES)
-    table.refuse(roles["home_team"], home == "", "a team")
-    table.refuse(roles["away_team"], away == "", "a team")
-    teams = Teams({*home, *away})
-    table.refuse(roles["away_team"], teams.index(home) == teams.index(away), "another team than the home side")
-    undated = np.full(len(table), "NaT", "datetime64[s]")
-    return Fixtures(
-        table,
-        roles,
-        frame=source if isinstance(source, pd.DataFrame) else table.to_frame(),
-        home_team=home,
-        away_team=away,
-        neutral=read_neutral(table, roles.get("neutral")),
-        date=read_dates(table, roles["date"], date_format) if "date" in roles else undated,
-        league=read_text(table, roles["league"]) if "league" in roles else np.full(len(table), "", object),
-        covariates=np.array([read_numbers(table, table.require(name)) for name in covariates])
-        .reshape(-1, len(table))
-        .T,
+    if choice.roles.keys().isdisjoint({"date", "day_number"}) and "date" not in named:
+        _ask_about_dates(table, choice)
+
+    known = pd.DataFrame({"date": []}) if known is None else known
+    rows = _read_rows(table, choice, known)
+    readings = settle(read_calendar(table, choice, date_format), rows, known, orders=(), played=False)
+    dates = only_reading(table, choice.roles.get("date", 0), readings)
+    frame = source.iloc[table.rows] if isinstance(source, pd.DataFrame) else table.to_frame()
+    values = np.array([read_numbers(table, table.require(name)) for name in covariates]).reshape(-1, len(table)).T
+    return Fixtures(table, choice, frame, rows, _forecast_days(table, choice, rows, dates, known), values)
+
+
+def _ask_about_dates(table: Table, choice: Choice) -> None:
+    """Without its date, a fixture that has been played would be forecast from its own result."""
+    if found := [table.label(column) for column in unused_dates(table, choice)]:
+        raise KitError(
+            f"{table.name}: has dates under {quote(found[0])}, a header that the kit does not know. If they are the "
+            f"fixtures', give {column_flag('date', found[0])}, and if not, --column date= (columns= in Python)"
+        )
+
+
+def _read_rows(table: Table, choice: Choice, known: pd.DataFrame) -> pd.DataFrame:
+    first, second = read_sides(table, choice)
+    first_at, second_at = (choice.roles[role] for role in choice.layout.side_roles)
+    table.refuse(first_at, first == "", "a team")
+    table.refuse(second_at, second == "", "a team")
+    if table.dialect.guessed_encoding:
+        check_code_page(table, [*first.categories, *second.categories], spellings(known))
+    venue = read_venue(table, choice)
+    columns = {"row": table.rows, "home_team": first, "away_team": second, **read_context(table, choice)}
+    if "time" in choice.roles:
+        columns["time"] = read_times(table, choice.roles["time"])
+    rows = with_one_name_each(stack([columns]), known).assign(neutral=venue == NEUTRAL, swapped=venue == AWAY)
+    teams = Teams(spellings(rows))
+    table.refuse(
+        second_at, teams.index(rows["home_team"]) == teams.index(rows["away_team"]), "another team than the home side"
     )
+    return swap_sides(rows, venue == AWAY) if (venue == AWAY).any() else rows
+
+
+def _forecast_days(table: Table, choice: Choice, rows: pd.DataFrame, dates: Dates, known: pd.DataFrame) -> np.ndarray:
+    """The earliest of the day as it is written, the day in UTC, and that of a known match which may be the same."""
+    days = np.minimum(days_of(dates.moment), days_of(dates.written))
+    if known.empty:
+        return days
+    starts = kickoffs(rows.assign(date=dates.moment))
+    header = table.header[choice.roles.get("date", 0)].casefold()
+    timed = dates.zoned or bool((starts > days_of(starts)).any()) or "utc" in header or "gmt" in header
+    return np.fmin(days, own_days(rows.assign(date=starts), timed, known))

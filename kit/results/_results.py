@@ -1,26 +1,31 @@
 """Played matches in date order, and an account of every other row."""
 
-import glob
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from kit._messages import KitError, count, quote, some, warn
-from kit.tables import TABLE_SUFFIXES, Source, is_path, read_table
+from kit._messages import KitError, count, some, warn
+from kit.tables import Source, is_path
 
-from ._layouts import known_names
-from ._rows import ODDS, SHOTS, Rows, read_rows
-from ._teams import Teams
+from ._arrange import join_team_rows, put_home_first
+from ._calendar import days_of, is_made_up, out_of_time
+from ._choose import Named
+from ._files import Options, Reading, expand, read_files
+from ._names import spellings, teams_of, warn_of_new_teams, with_one_name_each
+from ._repeats import find_overlap, find_repeats
+from ._rows import COLUMNS, CORE
+from ._teams import Teams, team_key
 
 ResultsSource: TypeAlias = "Source | Iterable[Source] | Results"
 
-_CORE = ["date", "home_team", "away_team", "home_score", "away_score"]
-_COLUMNS = [*_CORE, "neutral", "league", *SHOTS, *ODDS, "match_id"]
+_OUT_OF_TIME = ("in the future", "years from the rest")
+_MOST_CORRECTIONS_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,37 +36,55 @@ class Results:
         matches: the played matches by date, and in the files' order within a date.
         set_aside: every other row, with its `file`, `row` and `reason`.
         files: the paths that were read.
+        readings: for each table, its `file`, the name of its `layout`, and the `columns` that were used, by role.
     """
 
     matches: pd.DataFrame
     set_aside: pd.DataFrame
     files: tuple[str, ...] = ()
+    readings: tuple[Reading, ...] = ()
 
     def __repr__(self) -> str:
         first, last = self.matches["date"].iloc[[0, -1]]
-        teams = Teams(pd.concat([self.matches["home_team"], self.matches["away_team"]]).unique())
+        teams = Teams(spellings(self.matches))
         return (
             f"{count(len(self.matches), 'match', 'matches')} among {count(len(teams), 'team')}, "
             f"{first:%Y-%m-%d} to {last:%Y-%m-%d}; {_account(self.set_aside)}"
         )
 
     def extended(self, new: "Results") -> "Results":
-        """These matches and the new ones. A match that is in both counts once."""
-        rows = pd.concat([self.matches, new.matches], ignore_index=True)
-        repeated = _repeats(rows, *_sides(rows))
-        repeated[: len(self.matches)] = False
-        if repeated.any():
-            warn(f"{count(int(repeated.sum()), 'match', 'matches')} already known to the model set aside")
-        set_aside = pd.concat([new.set_aside, rows.loc[repeated, _CORE].assign(reason="repeated")])
-        return Results(_in_order(rows[~repeated]), set_aside.reset_index(drop=True), self.files + new.files)
+        """These matches and the new ones. A match that is in both counts once, with the new score."""
+        known, added = self.matches, _as_text(with_one_name_each(new.matches, self.matches))
+        overlap = find_overlap(known, added)
+        reasons = np.full(len(added), "", object)
+        reasons[out_of_time(days_of(added["date"]), days_of(known["date"]))[1]] = _OUT_OF_TIME[1]
+        reasons[overlap.repeats] = "repeated"
+        if overlap.repeats:
+            warn(f"{count(len(overlap.repeats), 'match', 'matches')} already known to the model set aside")
+        if (stray := reasons == _OUT_OF_TIME[1]).any():
+            warn(f"{_told(added[stray].iloc[0])} is dated {_OUT_OF_TIME[1]}, and is set aside")
+        if overlap.corrections:
+            shown = list(overlap.corrections.items())[:_MOST_CORRECTIONS_SHOWN]
+            told = "; ".join(f"{_told(added.iloc[at])} replaces {_score(known.iloc[old])}" for at, old in shown)
+            warn(f"{count(len(overlap.corrections), 'score')} corrected: {told}")
+        warn_of_new_teams(known, added[reasons == ""])
+
+        kept = added[reasons == ""]
+        places = [overlap.corrections.get(at, len(known) + at) for at in np.flatnonzero(reasons == "").tolist()]
+        matches = _replaced(known, kept.set_axis(places))
+        left_out = added.loc[reasons != "", list(CORE)].assign(reason=reasons[reasons != ""])
+        set_aside = pd.concat([new.set_aside, left_out], ignore_index=True)
+        return Results(_in_order(matches, list(known)), set_aside, self.files + new.files, new.readings)
 
 
 def read_results(
     source: ResultsSource,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Named | None = None,
     date_format: str | None = None,
+    encoding: str | None = None,
     covariates: Sequence[str] = (),
+    known: Results | None = None,
 ) -> Results:
     """Read match results from files, folders, glob patterns or DataFrames, each in its own layout.
 
@@ -69,8 +92,10 @@ def read_results(
 
     Args:
         columns: the column for each role that the kit does not find by itself: `{"home_team": "Host"}`.
-        date_format: `day-first`, `month-first` or a `strptime` pattern, where a file cannot settle it.
+        date_format: `day-first`, `month-first` or a `strptime` pattern, where the dates cannot settle it.
+        encoding: that of any file which is not UTF-8, such as `cp1250`.
         covariates: further numeric columns to keep.
+        known: earlier results, such as a model's, by which unclear dates and names are settled.
 
     >>> row = {"Date": "31/01/24", "Home": "Leeds", "Away": "Hull", "HG": 2, "AG": 1}
     >>> read_results(pd.DataFrame([row]))
@@ -78,121 +103,102 @@ def read_results(
     """
     covariates = list(dict.fromkeys(covariates))
     if isinstance(source, Results):
-        if lacking := [name for name in covariates if name not in source.matches or name in _COLUMNS]:
+        if lacking := [name for name in covariates if not _is_covariate(name, source.matches)]:
             raise KitError(f"the results have no covariate {some(lacking)}; pass covariates= to read_results")
         return source
-    named = dict(columns or {})
-    sources = _expand(source)
-    expected = known_names(named) | set(covariates)
-    parts = []
-    for number, one in enumerate(sources, start=1):
-        name = "results" if len(sources) == 1 else f"results {number}"
-        table = read_table(one, name=name, expected=expected, allow_surplus=True, skip_others=True)
-        parts.append(read_rows(table, named, date_format, covariates))
-    rows = _stack(parts)
+    sources, earlier = expand(source), pd.DataFrame({"date": []}) if known is None else known.matches
+    rows, headings, readings = read_files(sources, Options(columns or {}, date_format, encoding, covariates), earlier)
+    rows = put_home_first(with_one_name_each(join_team_rows(rows), earlier))
 
-    reason = _reasons(rows)
-    set_aside = rows.loc[reason != "", ["file", "row", *_CORE]].reset_index(drop=True)
-    set_aside.insert(2, "reason", reason[reason != ""])
+    reasons = _reasons(rows, days_of(earlier["date"]))
+    counts = reasons.isna()
+    set_aside = _as_text(rows.loc[~counts, ["file", "row", *CORE]]).reset_index(drop=True)
+    set_aside.insert(2, "reason", reasons[~counts].astype(str))
+    if len(headings):
+        set_aside = pd.concat([headings.assign(reason="heading"), set_aside], ignore_index=True)
     files = tuple(os.fspath(one) for one in sources if is_path(one))
-    if len(set_aside) == len(rows):
+    if not counts.any():
         raise KitError(f"{', '.join(files[:3]) or 'results'}: found no played match; {_account(set_aside)}")
     if len(set_aside):
         warn(f"{_account(set_aside)}; `kit results` lists them, as does `read_results(...).set_aside`")
-    played = rows[reason == ""]
-    _warn_of_reused_ids(played)
-    return Results(_in_order(played), set_aside, files)
+    return Results(_in_order(rows if counts.all() else rows[counts], covariates), set_aside, files, tuple(readings))
 
 
-def _expand(source: Any) -> list[Source]:
-    """One source for each table: lists, folders and patterns are opened up."""
-    if isinstance(source, Iterable) and not isinstance(source, str | pd.DataFrame | Mapping):
-        sources = [one for each in source for one in _expand(each)]
-        if not sources:
-            raise KitError("found an empty list of results; expected at least one file or DataFrame")
-        return sources
-    if not is_path(source):
-        return [source]
-    path = Path(source).expanduser()
-    if path.is_dir():
-        visible = (file for file in path.rglob("*") if not any(p[0] == "." for p in file.relative_to(path).parts))
-        files = sorted(file for file in visible if file.suffix.lower() in TABLE_SUFFIXES and file.is_file())
-        if not files:
-            raise KitError(f"{source}: is a folder without tables; expected CSV, Parquet or xlsx files in it")
-        return list(files)
-    matching = [] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-    return list(matching) or [source]
+def _replaced(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """A new row with a known one's index takes its place, and keeps the columns that it lacks, such as odds."""
+    old = known.loc[known.index.intersection(new.index)]
+    same_way = old["home_team"].map(team_key) == new.loc[old.index, "home_team"].map(team_key)
+    new = new.join(old.loc[same_way.astype(bool), known.columns.difference(new.columns)])
+    return pd.concat([known.drop(index=old.index), new]).sort_index()
 
 
-def _stack(parts: list[Rows]) -> pd.DataFrame:
-    """One frame from many tables. A frame for each would take longer than reading them does."""
-    columns = {}
-    for name in dict.fromkeys(["file", "row", *_COLUMNS, *parts[0]]):
-        if any(name in part for part in parts):
-            absent = np.nan if name in (*SHOTS, *ODDS) else None
-            pieces = [part[name] if name in part else np.full(len(part["row"]), absent) for part in parts]
-            columns[name] = np.concatenate(pieces)
-    return pd.DataFrame(columns)
+def _is_covariate(name: str, matches: pd.DataFrame) -> bool:
+    return name in matches and (name not in COLUMNS or name in ("expected_margin", "best_of", "round"))
 
 
-def _sides(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    spellings = pd.concat([rows["home_team"], rows["away_team"]]).unique().tolist()
-    teams = Teams(spellings)
-    if len(teams) < len(spellings):
-        first = np.array(teams.names, object)[teams.index(spellings)]
-        merged = [f"{name} = {other}" for name, other in zip(first, spellings, strict=True) if name != other]
-        warn(f"names that differ only in letter case or a final period count as one team: {some(merged)}")
-    return teams.index(rows["home_team"]), teams.index(rows["away_team"])
-
-
-def _reasons(rows: pd.DataFrame) -> np.ndarray:
-    """Why each row is set aside; empty for a match that counts."""
-    home, away = _sides(rows)
-    scores_missing = rows[["home_score", "away_score"]].isna().to_numpy().sum(axis=1)
+def _reasons(rows: pd.DataFrame, known_days: np.ndarray) -> pd.Categorical:
+    """Why each row is set aside; no value for a match that counts."""
+    teams, days = teams_of(rows), days_of(rows["date"])
+    no_home, no_away = (np.isnan(rows[name].to_numpy()) for name in ("home_score", "away_score"))
     tests = {
-        "unplayed": scores_missing == 2,
-        "undated": rows["date"].isna().to_numpy(),
-        "half a score": scores_missing == 1,
-        "against itself": home == away,
-        "repeated": _repeats(rows, home, away),
+        "walkover": rows["walkover"].to_numpy(),
+        "unplayed": no_home & no_away,
+        "undated": np.isnat(days),
+        "half a score": no_home | no_away,
+        "against itself": teams.index(rows["home_team"]) == teams.index(rows["away_team"]),
     }
-    first_failed = np.select(list(tests.values()), range(1, len(tests) + 1))
-    return np.array(["", *tests], object)[first_failed]
+    played = ~np.any(list(tests.values()), axis=0)
+    future, stray = np.zeros((2, len(rows)), bool)
+    future[played], stray[played] = out_of_time(days[played], known_days)
+    if (ahead := future & ~stray).any():
+        is_placeholder = not rows.loc[ahead, ["home_score", "away_score"]].to_numpy().any()
+        if not is_placeholder and is_made_up(np.concatenate([known_days, days[played & ~stray]])):
+            warn(f"the results run on to {days[ahead].max()}, which is in the future; they are taken to be simulated")
+            future = future & stray
+    tests |= dict(zip(_OUT_OF_TIME, (future, stray), strict=True))
+    tests["repeated"] = find_repeats(rows, teams, played & ~future & ~stray)
+    return pd.Categorical.from_codes(np.select(list(tests.values()), range(len(tests)), -1), list(tests))
 
 
-def _repeats(rows: pd.DataFrame, home: np.ndarray, away: np.ndarray) -> np.ndarray:
-    """Rows with an earlier row's date, teams and scores, unless match ids tell the two apart."""
-    facts = rows[["date", "home_score", "away_score"]].assign(home=home, away=away)
-    if "match_id" not in rows:
-        return facts.duplicated().to_numpy(copy=True)
-    # A row with an id is new only if the rows before it, which may lack ids, hold fewer such matches.
-    same_facts = facts.groupby(list(facts), dropna=False, sort=False).ngroup()
-    has_id = rows["match_id"].notna()
-    new_id = has_id & ~facts.assign(match_id=rows["match_id"]).duplicated()
-    matches_so_far = new_id.groupby(same_facts).cumsum()
-    return (same_facts.duplicated() & ~(new_id & (matches_so_far > 1))).to_numpy(copy=True)
-
-
-def _warn_of_reused_ids(played: pd.DataFrame) -> None:
-    """One id with two scores may be two maps of a match or a corrected result, so both stay."""
-    if "match_id" not in played:
-        return
-    reused = played[played["match_id"].notna() & played.duplicated(["match_id", "date"])]
-    if len(reused):
-        file, row, match_id = reused.iloc[0][["file", "row", "match_id"]]
-        warn(
-            f"{file}, row {row}: the match id {quote(match_id)} is repeated with other teams or scores "
-            f"({count(len(reused), 'such row')}); each counts as a match, so remove any that is not"
+def _in_order(rows: pd.DataFrame, others: Sequence[str]) -> pd.DataFrame:
+    matches = rows[[name for name in dict.fromkeys([*COLUMNS, *others]) if name in rows]]
+    if not matches["date"].is_monotonic_increasing:
+        # Sorting one number that holds the date and the place is stable, and several times quicker than a stable sort.
+        seconds = matches["date"].to_numpy("datetime64[s]").view(np.int64)
+        matches = matches.take(
+            np.sort((seconds - seconds.min()) * len(matches) + np.arange(len(matches))) % len(matches)
         )
+    return _as_text(matches.reset_index(drop=True))
 
 
-def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
-    matches = rows.drop(columns=["file", "row"], errors="ignore")
-    return matches.sort_values("date", kind="stable", ignore_index=True)
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    """Categories as pandas' usual text, which users can change and join freely."""
+
+    def decoded(values: pd.Categorical) -> pa.Array:
+        places = pa.array(values.codes, mask=values.codes < 0) if values.codes.min(initial=0) < 0 else values.codes
+        return pa.array(values.categories, pa.large_string()).take(places)
+
+    names = rows.select_dtypes("category").columns
+    with ThreadPoolExecutor(2) as pool:  # one for each side's names
+        texts = pool.map(decoded, [rows[name].array for name in names])
+    return rows.assign(**{name: text.to_pandas().set_axis(rows.index) for name, text in zip(names, texts, strict=True)})
 
 
 def _account(set_aside: pd.DataFrame) -> str:
     if set_aside.empty:
         return "no rows set aside"
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in set_aside["reason"].value_counts().items())
-    return f"{count(len(set_aside), 'row')} set aside ({reasons})"
+    account = f"{count(len(set_aside), 'row')} set aside ({reasons})"
+    misdated = set_aside[set_aside["reason"].isin(_OUT_OF_TIME)].dropna(subset="row")
+    if misdated.empty:
+        return account
+    first = misdated.iloc[0]
+    return f"{account}; check {first['file']}, row {first['row']:.0f}, which is dated {first['date']:%Y-%m-%d}"
+
+
+def _told(match: pd.Series) -> str:
+    return f"{match['date']:%Y-%m-%d} {match['home_team']!r} {_score(match)} {match['away_team']!r}"
+
+
+def _score(match: pd.Series) -> str:
+    return f"{match['home_score']:g}-{match['away_score']:g}"

@@ -1,103 +1,156 @@
-"""One table's rows, in the kit's columns."""
+"""One table's rows in the kit's columns, with the side that is listed first under `home_`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kit._messages import KitError, quote
-from kit.tables import MISSING, Table, read_dates, read_numbers
+from kit.tables import Table, read_numbers
 
-from ._cells import read_choice, read_neutral, read_teams, read_text
-from ._layouts import RESULT_ROLES, find_roles
-from ._teams import team_key
+from . import _cells
+from ._checks import check_sides, check_winner_is_not_first
+from ._choose import Choice
+from ._kinds import DRAWN, FIRST, NO_WINNER, RETIRED, SECOND, UNFINISHED, WALKOVER, WINNERS, is_blank
+from ._layouts import ODDS, STATISTICS
+from ._sides import read_sides, read_venue
+from ._teams import Teams
 
-Rows = dict[str, np.ndarray]
+Rows = dict[str, Any]  # arrays and categoricals
 
-SHOTS = ("home_shots", "away_shots", "home_shots_on_target", "away_shots_on_target")
-ODDS = ("home_odds", "draw_odds", "away_odds")
-_NO_SCORE = r"-+|\?|p|pp|ppd|postponed|cancell?ed|abandoned|tb[acd]"
-_HOME, _AWAY, _NEUTRAL = range(3)
-_VENUES = {"h": _HOME, "home": _HOME, "a": _AWAY, "away": _AWAY, "n": _NEUTRAL, "neutral": _NEUTRAL}
-# Even where home sides win seven in ten, twenty straight wins happen in under one such file in a thousand.
-_IMPLAUSIBLE_RUN = 20
+# How a layout lists the sides. All but the first are put in order once every file is read.
+HOME_FIRST, WINNER_FIRST, TEAM_AND_OPPONENT, TEAM_ALONE = range(4)
+CORE = ("date", "home_team", "away_team", "home_score", "away_score")
+COLUMNS = (
+    *CORE,
+    *("neutral", "league"),
+    *(f"{side}_{name}" for name in STATISTICS for side in ("home", "away")),
+    *(f"{side}_{name}" for name in ODDS for side in ("home", "draw", "away")),
+    *("over_odds", "under_odds", "expected_margin", "match_id", "time", "round", "surface", "best_of", "retired"),
+    *("home_id", "away_id"),
+)
+_POINTS = np.array([{FIRST: (1, 0), DRAWN: (0.5, 0.5), SECOND: (0, 1)}[result] for result in range(3)])
 
 
-def read_rows(table: Table, named: Mapping[str, str], date_format: str | None, covariates: Sequence[str]) -> Rows:
-    """Every row, played or not, with the file and the row that it came from."""
-    roles = find_roles(table, RESULT_ROLES, named)
-    rows = {
-        "file": np.full(len(table), table.name, object),
-        "row": table.rows,
-        "date": read_dates(table, roles["date"], date_format),
-        "neutral": read_neutral(table, roles.get("neutral")),
+def read_rows(table: Table, choice: Choice, covariates: Sequence[str]) -> Rows:
+    """Every row, played or not, with the row that it came from. `_calendar` adds the dates."""
+    first, second = read_sides(table, choice)
+    listed, venue = listing_of(choice), read_venue(table, choice)
+    if listed != TEAM_ALONE:
+        check_sides(table, choice, first, second)
+    rows = {"row": table.rows, "home_team": first, "away_team": second, "venue": venue}
+    rows |= {"listed": np.full(len(table), listed, np.int8), "walkover": _says(table, choice, WALKOVER)}
+
+    scores = _read_scores(table, choice, first, second)
+    scores[rows["walkover"] | _says(table, choice, UNFINISHED)] = np.nan
+    rows["home_score"], rows["away_score"] = scores.T
+    played = ~np.isnan(scores[:, 0])
+    for role, names in zip(choice.layout.side_roles, (first, second), strict=True):
+        table.refuse(choice.roles[role], (names == "") & played, "a team")
+    if listed == HOME_FIRST:
+        check_winner_is_not_first(table, choice, scores, venue)
+    rows |= _read_each_sides(table, choice) | read_context(table, choice)
+    return rows | {name: _read_covariate(table, choice, name, played) for name in covariates}
+
+
+def listing_of(choice: Choice) -> int:
+    by_second_role = {"away_team": HOME_FIRST, "loser": WINNER_FIRST, "opponent": TEAM_AND_OPPONENT}
+    return by_second_role.get(choice.layout.side_roles[1], TEAM_ALONE)
+
+
+def read_context(table: Table, choice: Choice) -> Rows:
+    """All that is known of a match before it starts, but for its date and its sides."""
+    roles, rows = choice.roles, Rows()
+    sides = dict(zip(choice.layout.prefixes, ("home", "away"), strict=True))
+    markets = [{f"{own}_{name}": f"{side}_{name}" for own, side in (sides | {"draw": "draw"}).items()} for name in ODDS]
+    for market in (*markets, {role: role for role in ("over_odds", "under_odds")}):
+        columns = {name: roles[role] for role, name in market.items() if role in roles}
+        rows |= zip(columns, _cells.read_odds(table, list(columns.values())), strict=True)
+    rows |= {
+        f"{side}_id": _cells.read_labels(table, roles[f"{own}_id"])
+        for own, side in sides.items()
+        if f"{own}_id" in roles
     }
-    rows |= _winner_first(table, roles) if "winner" in roles else _home_first(table, roles, rows)
-    rows |= {role: _read_counts(table, roles[role]) for role in SHOTS if role in roles}
-    for role in (role for role in ODDS if role in roles):  # only a yardstick, so a bad price is just no price
-        odds = read_numbers(table, roles[role], missing=".*")
-        rows[role] = np.where(odds > 1, odds, np.nan)
-    played = ~np.isnan(rows["home_score"] + rows["away_score"])
-    for name in covariates:
-        at = table.require(name)
-        if at in roles.values() or name in rows or "winner" in roles:
-            raise KitError(
-                f"{table.name}: cannot take {quote(name)} as a covariate; expected a column that is known before "
-                "the match, in results that list the home side first"
-            )
-        rows[name] = read_numbers(table, at, missing="")
-        table.refuse(at, played & np.isnan(rows[name]), "a number")
-    if "league" in roles:
-        rows["league"] = read_text(table, roles["league"])
+    rows |= {role: _cells.read_labels(table, roles[role]) for role in ("round", "surface") if role in roles}
     if "match_id" in roles:
-        ids = read_teams(table, roles["match_id"])
-        rows["match_id"] = np.array([None if text.casefold() in MISSING else text for text in ids], object)
+        rows["match_id"] = _cells.read_ids(table, roles["match_id"])
+    for role in ("best_of", "expected_margin", "winner_expected_margin"):
+        if role in roles:
+            rows[role.removeprefix("winner_")] = _cells.read_optional(table, roles[role])
+    if "league" in roles:
+        rows["league"] = _cells.coded(*table.distinct(roles["league"]))
     return rows
 
 
-def _read_counts(table: Table, column: int) -> np.ndarray:
-    counts = read_numbers(table, column, missing=_NO_SCORE)
-    table.refuse(column, counts < 0, "zero or more, or an empty value")
-    return counts
+def _says(table: Table, choice: Choice, words: Any) -> np.ndarray:
+    """The rows whose status or score has one of these words."""
+    found = np.zeros(len(table), bool)
+    for role in choice.roles.keys() & {"status", "sets", "score"}:
+        found |= _cells.by_value(table, choice.roles[role], lambda cell: words.search(cell) is not None, bool)
+    return found
 
 
-def _home_first(table: Table, roles: dict[str, int], rows: Rows) -> Rows:
-    sides = {role: read_teams(table, roles[role]) for role in ("home_team", "away_team")}
-    scores = {role: _read_counts(table, roles[role]) for role in ("home_score", "away_score")}
-    margin = scores["home_score"] - scores["away_score"]
-    for role, names in sides.items():
-        table.refuse(roles[role], (names == "") & ~np.isnan(margin) & ~np.isnat(rows["date"]), "a team")
+def _read_scores(table: Table, choice: Choice, first: pd.Categorical, second: pd.Categorical) -> np.ndarray:
+    """(rows, 2), NaN where there is none. Without scores, a win is 1-0 and a draw a half each."""
+    roles, listed = choice.roles, listing_of(choice)
+    own = [roles.get(f"{prefix}_score") for prefix in choice.layout.prefixes]
+    if listed == TEAM_ALONE:
+        return np.column_stack([_cells.read_counts(table, roles["team_score"]), np.full(len(table), np.nan)])
+    if own[0] is not None and own[1] is not None:
+        scores = np.column_stack([_cells.read_counts(table, column) for column in (own[0], own[1])])
+        if listed == WINNER_FIRST:
+            table.refuse(own[0], scores[:, 0] < scores[:, 1], "at least the loser's score")
+        return scores
+    if "score" in roles:
+        return _cells.read_score(table, roles["score"])
+    if listed == WINNER_FIRST:
+        return np.where(((first == "") & (second == ""))[:, None], np.nan, _POINTS[[FIRST]])
+    return _read_winner(table, roles["winner"], first, second)
 
-    wins = [int((sign * margin[~rows["neutral"]] > 0).sum()) for sign in (1, -1)]
-    if min(wins) == 0 and max(wins) >= _IMPLAUSIBLE_RUN:
-        order = ("home", "away") if wins[0] else ("away", "home")
-        winner, loser = (table.header[roles[f"{side}_team"]].strip() for side in order)
+
+def _read_winner(table: Table, column: int, first: pd.Categorical, second: pd.Categorical) -> np.ndarray:
+    """From a side's name, or from a word for its corner."""
+    values, codes = _cells.distinct_teams(table, column)
+    teams = Teams([*first.categories, *second.categories])
+    winner = teams.index(values)[codes]
+    by_word = np.array([WINNERS.get(value.casefold(), -1) for value in values], int)[codes]
+    is_first, is_second = ((winner == teams.index(side)) & (side != "") for side in (first, second))
+    # Where some cell is a word and no team, as H is, then so is A, though a team may be called that.
+    in_words = (by_word >= 0).all() and (~is_first & ~is_second & (by_word != DRAWN)).any()
+    result = by_word if in_words else np.select([is_first, is_second], [FIRST, SECOND], by_word)
+    undecided = np.array([is_blank(value) or bool(NO_WINNER.fullmatch(value)) for value in values], bool)[codes]
+    table.refuse(column, (result < 0) & ~undecided, "one of the row's two sides, draw, or an empty value")
+    return np.where(result[:, None] < 0, np.nan, _POINTS[result])
+
+
+def _read_each_sides(table: Table, choice: Choice) -> Rows:
+    """What is known only after the match."""
+    roles, rows = choice.roles, Rows()
+    if "sets" in roles:
+        rows["home_games"], rows["away_games"] = _cells.read_games(table, roles["sets"]).T
+    for own, side in zip(choice.layout.prefixes, ("home", "away"), strict=True):
+        if sets := [_cells.read_optional(table, at) for role, at in roles.items() if role.startswith(f"{own}_set_")]:
+            rows[f"{side}_games"] = np.where(np.isnan(sets[0]), np.nan, np.nansum(sets, axis=0))
+        for name in (name for name in STATISTICS if f"{own}_{name}" in roles):
+            read = _cells.read_counts if name.startswith("shots") else _cells.read_optional
+            counts = read(table, roles[f"{own}_{name}"])
+            rows[f"{side}_{name}"] = np.where(counts >= 0, counts, np.nan)
+    if "retired" in roles:
+        rows["retired"] = _cells.read_flags(table, roles["retired"])
+    elif (retired := _says(table, choice, RETIRED)).any() or "home_games" in rows:
+        rows["retired"] = retired.astype(float)
+    return rows
+
+
+def _read_covariate(table: Table, choice: Choice, name: str, played: np.ndarray) -> np.ndarray:
+    column = table.require(name)
+    if column in choice.roles.values() or name in (*CORE, "neutral") or listing_of(choice) != HOME_FIRST:
         raise KitError(
-            f"{table.name}: the team under {quote(winner)} wins all {max(wins):,} decided matches, so that "
-            f"column seems to list the winner, not the {order[0]} side. If so, pass --column winner={winner} "
-            f"--column loser={loser} (columns= in Python), and winner_score and loser_score likewise"
+            f"{table.name}: cannot take {quote(name)} as a covariate; expected a column that is known before "
+            "the match, in results that list the home side first"
         )
-    return sides | scores
-
-
-def _winner_first(table: Table, roles: dict[str, int]) -> Rows:
-    """Sides in an order that does not give the result away: by venue where it is known, or else by name."""
-    winner, loser = (read_teams(table, roles[role]) for role in ("winner", "loser"))
-    table.refuse(roles["winner"], (winner == "") & (loser != ""), "a team")
-    table.refuse(roles["loser"], (loser == "") & (winner != ""), "a team")
-    won, lost = np.where(winner == "", np.nan, 1.0), np.where(winner == "", np.nan, 0.0)
-    if "winner_score" in roles and "loser_score" in roles:
-        won, lost = (_read_counts(table, roles[role]) for role in ("winner_score", "loser_score"))
-        table.refuse(roles["winner_score"], won < lost, "at least the loser's score")
-    venue = np.full(len(table), _NEUTRAL)
-    if "winner_venue" in roles:
-        venue = read_choice(table, roles["winner_venue"], _VENUES, "H, A or N")
-    keys = {name: team_key(name) for name in {*winner, *loser}}
-    later_by_name = np.array([keys[a] > keys[b] for a, b in zip(winner, loser, strict=True)], bool)
-    swap = np.where(venue == _NEUTRAL, later_by_name, venue == _AWAY)
-    return {
-        "home_team": np.where(swap, loser, winner),
-        "away_team": np.where(swap, winner, loser),
-        "home_score": np.where(swap, lost, won),
-        "away_score": np.where(swap, won, lost),
-        "neutral": venue == _NEUTRAL,
-    }
+    _cells.refuse_thousands(table, column)
+    values = read_numbers(table, column, missing="")
+    table.refuse(column, played & np.isnan(values), "a number")
+    return values

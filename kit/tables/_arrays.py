@@ -1,5 +1,7 @@
 """Between Arrow and NumPy. Arrow's own `array` and `to_numpy` import pandas; these do not."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -19,3 +21,13 @@ def from_numpy(values: np.ndarray) -> pa.Array:
         return from_numpy(values.view(np.uint8)).cast(pa.bool_())
     memory = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, memory])
+
+
+def each_value(column: pa.ChunkedArray, compute: Callable[[pa.ChunkedArray], np.ndarray]) -> np.ndarray:
+    """`compute(column)`. Where the column holds each value once, it is computed for those alone."""
+    if not pa.types.is_dictionary(column.type):
+        return compute(column)
+    if column.null_count or not len(column):
+        return compute(column.cast(column.type.value_type))
+    coded = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return compute(pa.chunked_array([coded.dictionary])).take(to_numpy(coded.indices), axis=0)

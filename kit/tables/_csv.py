@@ -4,20 +4,22 @@ import csv
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kit._messages import KitError, quote
+from kit._messages import KitError, quote, some
 
-from ._arrays import to_numpy
+from ._arrays import each_value, to_numpy
 from ._files import starts_with
-from ._table import Dialect, Table, name_key
+from ._split import CODED_TEXT, MAX_COLUMNS, split_cells
+from ._table import Dialect, Table, is_named, name_key
 
 # Left to choose among all code pages, the detector reads Bodø and São Paulo as Central European.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
@@ -25,9 +27,6 @@ _SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also occur insi
 _FIRST_BYTES = 16
 _HEAD_ROWS = 40
 _HEAD_BYTES = 2**20
-_BLOCK_BYTES = 2**16
-MAX_COLUMNS = 50_000
-csv.field_size_limit(2**31 - 1)  # a run-length mask may fill megabytes, and the file's size is limited already
 
 
 @dataclass(frozen=True)
@@ -41,54 +40,79 @@ class _Head:
     known_names: int
 
 
-def parse_csv(
-    data: pa.Buffer,
-    name: str,
-    expected: Collection[str],
-    numeric: Collection[str],
-    allow_surplus: bool,
-    skip_others: bool,
-) -> Table:
-    data, encoding = _as_utf8(data, name)
+class Hints(NamedTuple):
+    """What the caller knows of a file. `read_table` says what each means."""
+
+    expected: Collection[str]
+    numeric: Collection[str]
+    allow_surplus: bool
+    skip_others: bool
+    repetitive: bool
+    encoding: str | None
+
+
+def parse_csv(data: pa.Buffer, name: str, hints: Hints) -> Table:
+    data, encoding = _as_utf8(data, name, hints.encoding)
     top = str(data[:_HEAD_BYTES], "utf-8", "ignore")
     if not top.strip():
         raise KitError(f"{name}: is empty; expected a header and rows")
     if re.match(r"\s*<(!doctype|html|head|body|\?xml)", top, re.IGNORECASE):
         raise KitError(f"{name}: is a web page, not a table; its download probably failed")
+    if re.match(r'(\s*\[)?\s*\{\s*"[^"]*"\s*:', top):
+        raise KitError(f"{name}: is JSON, which is not read; save it as CSV, as with pandas.json_normalize")
 
-    keys = {name_key(column) for column in expected}
+    keys = {name_key(column) for column in hints.expected}
     head = _find_header(top, name, keys)
     header = head.records[head.header_at]
     if len(header) > MAX_COLUMNS or (len(head.records) == 1 and len(data) > _HEAD_BYTES):
         raise KitError(f"{name}: has a header past the limit of {MAX_COLUMNS:,} columns or 1 MiB")
-    wanted = [at for at, cell in enumerate(header) if not skip_others or at == 0 or name_key(cell) in keys]
-    numeric_keys = {name_key(column) for column in numeric}
-    types = {at: pa.float64() if name_key(header[at]) in numeric_keys else pa.string() for at in wanted}
-    parsed, long_rows = _split_regular(data, head, types), list[int]()
-    if parsed is None and numeric:
-        parsed = _split_regular(data, head, dict.fromkeys(wanted, pa.string()))
-    if parsed is None:
-        parsed, long_rows = _split_irregular(str(data, "utf-8"), head, wanted, name, allow_surplus)
-    rows = np.arange(len(parsed[0])) + head.header_at + 2
-    blank = _blank_rows(parsed)
-    by_place, skipped = dict(zip(wanted, parsed, strict=True)), pa.chunked_array([pa.nulls(len(rows))])
-    columns = [by_place.get(at, skipped) for at in range(len(header))]
+    if head.spaced_quotes:
+        data = pa.py_buffer(re.sub(f'({re.escape(head.separator)}) +"'.encode(), rb'\1"', data.to_pybytes()))
+    numeric_keys = {name_key(column) for column in hints.numeric}
+
+    def text(at: int) -> pa.DataType:
+        """Ids and moments hardly repeat, even in a repetitive file."""
+        first = "".join(head.records[-1][at : at + 1]) if hints.repetitive else ""
+        return CODED_TEXT if hints.repetitive and not re.search(r"\d{7}|\d[ T]\d\d?:", first) else pa.string()
+
+    types = {
+        at: pa.float64() if name_key(cell) in numeric_keys else text(at)
+        for at, cell in enumerate(header)
+        if not hints.skip_others or at == 0 or name_key(cell) in keys or not is_named(cell)
+    }
+    cells = split_cells(data, name, head.separator, head.header_at, len(header), types)
+    if cells.surplus and not hints.allow_surplus:
+        row, values = cells.surplus
+        raise KitError(
+            f"{name}, row {row}: found {len(header) + len(values)} values, ending in {some(values, most=3)}, expected "
+            f"{len(header)} as in the header; put quotes around a value that holds {head.separator!r}"
+        )
+
+    rows = np.arange(len(cells.columns[0])) + head.header_at + 2
+    blank = _blank_rows(cells.columns)
+    by_place, skipped = dict(zip(types, cells.columns, strict=True)), pa.chunked_array([pa.nulls(len(rows))])
     dialect = Dialect(
         encoding=encoding,
+        guessed_encoding=hints.encoding is None and not encoding.startswith("utf"),
         separator=head.separator,
         spaced_quotes=head.spaced_quotes,
         title_rows=[i + 1 for i, record in enumerate(head.records[: head.header_at]) if any(record)],
-        long_rows=long_rows,
-        separator_rows=_separator_rows(str(data, "utf-8"), head.separator) if blank.any() else (),
+        long_rows=cells.long_rows,
+        separator_rows=_separator_rows(data, head.separator) if blank.any() else (),
     )
-    table = Table(name, header, columns, rows, dialect)
+    table = Table(name, header, [by_place.get(at, skipped) for at in range(len(header))], rows, dialect)
     return table.take(np.flatnonzero(~blank)) if blank.any() else table
 
 
-def _as_utf8(data: pa.Buffer, name: str) -> tuple[pa.Buffer, str]:
+def _as_utf8(data: pa.Buffer, name: str, encoding: str | None) -> tuple[pa.Buffer, str]:
     """The content as Arrow takes it, and the encoding that it had. UTF-8 is parsed as it is, never decoded."""
     if _is_utf8(data):
         return data[len(BOM_UTF8) :] if starts_with(data, BOM_UTF8) else data, "utf_8"
+    if encoding is not None:
+        try:
+            return pa.py_buffer(str(data, encoding).removeprefix("\ufeff").encode()), encoding
+        except (LookupError, ValueError) as error:
+            raise KitError(f"{name}: cannot be read in the encoding {quote(encoding)} ({error})") from error
     from charset_normalizer import from_bytes
 
     text = from_bytes(data.to_pybytes(), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
@@ -97,17 +121,16 @@ def _as_utf8(data: pa.Buffer, name: str) -> tuple[pa.Buffer, str]:
     return pa.py_buffer(str(text).encode()), text.encoding
 
 
+def _as_one_string(data: pa.Buffer) -> pa.Array:
+    return pa.Array.from_buffers(pa.large_string(), 1, [None, pa.py_buffer(np.array([0, len(data)], np.int64)), data])
+
+
 def _is_utf8(data: pa.Buffer) -> bool:
-    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
     try:
-        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, data]).validate(full=True)
+        _as_one_string(data).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return b"\0" not in data[:_FIRST_BYTES].to_pybytes()  # as UTF-16 has, without its mark
-
-
-def _blocks(data: pa.Buffer) -> Iterator[bytes]:
-    return (data[start : start + _BLOCK_BYTES].to_pybytes() for start in range(0, len(data), _BLOCK_BYTES))
 
 
 def _find_header(top: str, name: str, expected: set[str]) -> _Head:
@@ -122,7 +145,8 @@ def _find_header(top: str, name: str, expected: set[str]) -> _Head:
 
 def _read_head(top: str, separator: str, expected: set[str]) -> _Head:
     spaced_quotes = re.search(re.escape(separator) + ' +"[^"]', top) is not None
-    records = list(islice(_records(top, separator, spaced_quotes, strict=False), _HEAD_ROWS))
+    lines = io.StringIO(top, newline="")
+    records = list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=spaced_quotes), _HEAD_ROWS))
     filled = [list(filter(str.strip, record)) for record in records]
     # A title is narrower than the table under it.
     widths = sorted(len(cells) for cells in filled if cells) or [0]
@@ -139,68 +163,13 @@ def _read_head(top: str, separator: str, expected: set[str]) -> _Head:
     return _Head(separator, spaced_quotes, records, header_at, max(known))
 
 
-def _records(text: str, separator: str, spaced_quotes: bool, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced_quotes, strict=strict)
-
-
-def _split_regular(data: pa.Buffer, head: _Head, types: dict[int, pa.DataType]) -> list[pa.ChunkedArray] | None:
-    """Arrow's fast parser, for a file with one row on each line and as many cells in each as in the header."""
-    if head.spaced_quotes:
-        return None
-    names = [str(i) for i in range(len(head.records[head.header_at]))]
-    # Only an empty cell is null, so other text that is no number fails the parse and is then reported as written.
-    wanted = {names[at]: column_type for at, column_type in types.items()}
-    conversion = pyarrow.csv.ConvertOptions(
-        column_types=wanted, include_columns=wanted, null_values=[""], check_utf8=False
-    )
-    try:
-        table = pyarrow.csv.read_csv(
-            data,
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=head.header_at + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
-            conversion,
-        )
-    except pa.ArrowInvalid:
-        return None
-    # Arrow lets an unclosed quote swallow the lines after it.
-    if any(b'"' in block for block in _blocks(data)):
-        lines = 1 + sum(block.count(b"\n") for block in _blocks(data[:-1]))
-        if lines != head.header_at + 1 + len(table):
-            return None
-    return table.columns
-
-
-def _split_irregular(
-    text: str, head: _Head, wanted: list[int], name: str, allow_surplus: bool
-) -> tuple[list[pa.ChunkedArray], list[int]]:
-    """Any other file. Short rows are filled up, and the numbers of the long ones come back too."""
-    width = len(head.records[head.header_at])
-    records: list[list[str]] = []
-    long_rows = []
-    row = 0
-    try:
-        for row, record in enumerate(_records(text, head.separator, head.spaced_quotes, strict=True), start=1):
-            if row <= head.header_at + 1:
-                continue
-            if len(record) > width:
-                long_rows.append(row)
-                if not allow_surplus and (surplus := "".join(record[width:]).strip()):
-                    raise KitError(
-                        f"{name}, row {row}: found {len(record)} values, ending in {quote(surplus)}, expected "
-                        f"{width} as in the header; put quotes around a value that holds {head.separator!r}"
-                    )
-            records.append(record + [""] * (width - len(record)))
-    except csv.Error as error:
-        raise KitError(f'{name}, row {row + 1}: found a quote (") that does not close its value') from error
-    return [pa.chunked_array([[record[at] for record in records]], pa.string()) for at in wanted], long_rows
-
-
 def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        if column.type == pa.string():
-            blank &= (to_numpy(pc.binary_length(column)) == 0) | to_numpy(pc.ascii_is_space(column))
+        if column.type != pa.float64():
+            blank &= each_value(
+                column, lambda text: (to_numpy(pc.binary_length(text)) == 0) | to_numpy(pc.ascii_is_space(text))
+            )
         else:
             blank &= to_numpy(column.is_null())
         if not blank.any():
@@ -208,7 +177,8 @@ def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:
     return blank
 
 
-def _separator_rows(text: str, separator: str) -> list[int]:
+def _separator_rows(data: pa.Buffer, separator: str) -> list[int]:
     """Rows of bare separators. Unlike empty lines, pandas counts them as rows."""
-    lines = enumerate(text.splitlines(), start=1)
-    return [row for row, line in lines if separator in line and not line.strip(separator + ' "')]
+    lines = pc.split_pattern(_as_one_string(data), "\n").flatten()
+    is_bare = pc.match_substring_regex(lines, f'^[ "]*[{separator}][{separator} "\r]*$')
+    return (np.flatnonzero(to_numpy(is_bare)) + 1).tolist()

@@ -7,21 +7,24 @@ import io
 import lzma
 import mmap
 import os
+import re
 import shutil
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
 from kit._messages import KitError, some
+from kit._paths import is_standard_output, user_path
 
 MAX_BYTES = 2 * 2**30
 # Real tables pack some tenfold. Far more, at this size, is refused before it fills the memory.
-_MOST_EXPANSION, _SMALL_BYTES = 300, 2**27
+_MOST_EXPANSION, _SMALL_BYTES = 300, 2**25
 ZIP = b"PK\x03\x04"
 _BLOCK_BYTES = 2**24
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -34,7 +37,7 @@ def read_bytes(path: str | os.PathLike[str], *, unpack: bool = True) -> pa.Buffe
     With `unpack=False`, and for a workbook, a zip archive comes back whole, its expanded size checked.
     """
     try:
-        data = _load(Path(path).expanduser(), path)
+        data = _load(user_path(path), path)
     except OSError as error:
         raise KitError(f"{path}: cannot be read: {error.strerror}") from error
     try:
@@ -97,10 +100,12 @@ def check_size(size: int, path: object, packed: int | None = None) -> None:
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A stream whose content replaces `path` only once it is whole and on the disk."""
-    given = Path(path).expanduser()
+    given = user_path(path)
     try:
-        if given.exists() and not given.is_file():  # a device or a pipe must not be replaced
-            with given.open("wb") as stream:
+        # A device or a pipe must not be replaced, nor the file that a shell has opened behind one.
+        is_open = re.match(r"/(dev|proc/\w+)/(fd/|stderr$)", str(given))
+        if is_standard_output(given) or is_open or (given.exists() and not given.is_file()):
+            with os.fdopen(os.dup(1), "wb") if is_standard_output(given) else given.open("ab") as stream:
                 yield stream
             return
         target = given.resolve()
@@ -120,12 +125,42 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         raise KitError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+class ChangedMeanwhile(KitError):
+    """Another process saved a file between this one's reading it and saving it."""
+
+
+def fingerprint(path: str | os.PathLike[str]) -> bytes | None:
+    """What tells one content of a file from another; None for anything but a readable file."""
+    with suppress(OSError):
+        if user_path(path).is_file():
+            with user_path(path).open("rb") as stream:
+                return hashlib.file_digest(stream, "sha256").digest()
+    return None
+
+
+@contextmanager
+def unchanged(path: str | os.PathLike[str], since: bytes | None) -> Iterator[None]:
+    """For a block that replaces a file which had this fingerprint. Other such blocks wait for their turn."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            # The folder is locked, since the file is replaced. Some network drives have no locks.
+            with suppress(OSError):
+                folder = os.open(user_path(path).resolve().parent, os.O_RDONLY)
+                stack.callback(os.close, folder)
+                fcntl.flock(folder, fcntl.LOCK_EX)
+        if fingerprint(path) not in (since, None):
+            raise ChangedMeanwhile(f"{path}: has changed since it was loaded; load it again, so that nothing is lost")
+        yield
+
+
 def refuse_overwrite(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
     """Stop before an output replaces one of the files that it is made from."""
-    if output is None or not (target := Path(output).expanduser()).is_file():
+    if output is None or not (target := user_path(output)).is_file():
         return
     for source in inputs:
         if isinstance(source, str | os.PathLike):
-            file = Path(source).expanduser()
+            file = user_path(source)
             if file.is_file() and target.samefile(file):
                 raise KitError(f"{output}: is also an input, which would be lost; choose another output path")

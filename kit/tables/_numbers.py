@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._arrays import from_numpy, to_numpy
+from ._arrays import each_value, from_numpy, to_numpy
 from ._table import Table
 
 MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a")
@@ -15,6 +15,10 @@ _GROUPED = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 def parse_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     """A column's numbers as pandas would read them, NaN where there is none, and a mask of other text."""
+    if pa.types.is_dictionary(column.type):
+        return each_value(column, lambda own: parse_numbers(own)[0]), each_value(
+            column, lambda own: parse_numbers(own)[1]
+        )
     try:
         numbers = column.cast(pa.float64(), safe=False)
     except pa.ArrowException:

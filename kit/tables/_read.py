@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
@@ -12,19 +13,30 @@ import pyarrow as pa
 from kit._messages import KitError
 
 from ._arrays import from_numpy
-from ._csv import MAX_COLUMNS, parse_csv
+from ._csv import Hints, parse_csv
 from ._files import ZIP, check_size, read_bytes, starts_with
+from ._split import MAX_COLUMNS
 from ._table import Dialect, Table
+from ._workbook import workbook_as_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pd.Series | np.ndarray | Table"
-TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}  # to find tables in a folder
+_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"}
 
 
 def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
+
+
+def is_lock_file(source: object) -> bool:
+    return is_path(source) and Path(source).name.startswith("~$")
+
+
+def is_table_file(path: Path) -> bool:
+    """Whether a file in a folder is a table, by its name."""
+    return path.suffix.lower() in _SUFFIXES and not is_lock_file(path)
 
 
 def read_table(
@@ -35,6 +47,8 @@ def read_table(
     numeric: Collection[str] = (),
     allow_surplus: bool = False,
     skip_others: bool = False,
+    repetitive: bool = False,
+    encoding: str | None = None,
 ) -> Table:
     """Read CSV (plain or compressed), Parquet, xlsx, npy, a DataFrame or an array. The content says which.
 
@@ -44,6 +58,8 @@ def read_table(
         numeric: columns that may come as numbers, not text, which saves time and memory where they are clean.
         allow_surplus: ignore values beyond the header's last column, where they would be an error.
         skip_others: save time by leaving empty the columns that are not expected.
+        repetitive: save time where most columns hold few distinct values, as those of results do.
+        encoding: that of text which is not UTF-8; by default it is detected.
     """
     if isinstance(source, Table):
         return source
@@ -51,14 +67,16 @@ def read_table(
         return _from_array(source, name)
     if not is_path(source):
         return _from_frame(source, name)
+    if is_lock_file(source):
+        raise KitError(f"{source}: is the lock file that Excel keeps beside an open workbook; name the workbook")
     name, data = os.fspath(source), read_bytes(source)
     if starts_with(data, b"PAR1"):
         return _from_parquet(data, name)
     if starts_with(data, np.lib.format.MAGIC_PREFIX):
         return _from_npy(data, name)
     is_workbook = starts_with(data, ZIP)
-    text = _workbook_as_csv(data, name) if is_workbook else data
-    table = parse_csv(text, name, expected, numeric, allow_surplus, skip_others)
+    text = workbook_as_csv(data, name) if is_workbook else data
+    table = parse_csv(text, name, Hints(expected, numeric, allow_surplus, skip_others, repetitive, encoding))
     return replace(table, dialect=Dialect(workbook=True)) if is_workbook else table
 
 
@@ -77,6 +95,8 @@ def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
             column = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError):  # mixed types, or integers beyond 64 bits
             column = pa.array(values.astype("string"), from_pandas=True)
+        if pa.types.is_dictionary(column.type):  # its categories may be unused
+            column = column.cast(column.type.value_type)
         columns.append(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
     return Table(name, [str(label) for label in frame.columns], columns, np.arange(len(frame)))
 
@@ -117,18 +137,3 @@ def _from_parquet(data: pa.Buffer, name: str) -> Table:
         raise KitError(f"{name}: is damaged or cut short ({error}); download or save it again") from error
     table = table.drop_columns([column for column in table.column_names if column.startswith("__index_level_")])
     return Table(name, table.column_names, table.columns, np.arange(len(table)) + 1)
-
-
-def _workbook_as_csv(data: pa.Buffer, name: str) -> pa.Buffer:
-    import pandas as pd
-
-    try:
-        sheets = pd.read_excel(io.BytesIO(data), sheet_name=None, header=None, dtype=str, na_filter=False)
-    except ImportError as error:
-        raise KitError(f"{name}: reading xlsx needs openpyxl; install the kit's extra `all`") from error
-    except Exception as error:  # openpyxl has no error type of its own
-        raise KitError(f"{name}: is not a readable workbook ({error}); save it again") from error
-    filled = [sheet for sheet in sheets.values() if not sheet.empty]
-    if len(filled) != 1:
-        raise KitError(f"{name}: has {len(filled)} sheets with content; expected one")
-    return pa.py_buffer(filled[0].to_csv(header=False, index=False).encode())

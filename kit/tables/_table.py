@@ -33,11 +33,16 @@ def name_key(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())
 
 
+def is_named(header: str) -> bool:
+    return bool(header.strip()) and not header.startswith("Unnamed: ")
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How a file departs from plain CSV. The reader forgives all of this, and the validator does not."""
 
     encoding: str = "utf_8"
+    guessed_encoding: bool = False  # a code page, which its bytes alone cannot prove
     separator: str = ","
     workbook: bool = False
     array: bool = False  # from NumPy, and so without a header
@@ -63,7 +68,7 @@ class Table:
     @cached_property
     def named(self) -> list[int]:
         """Every column but those without a name, such as an index that pandas saved."""
-        return [i for i, name in enumerate(self.header) if name.strip() and not name.startswith("Unnamed: ")]
+        return [i for i, name in enumerate(self.header) if is_named(name)]
 
     @cached_property
     def _columns_by_key(self) -> dict[str, list[int]]:
@@ -73,15 +78,27 @@ class Table:
         return columns
 
     def find(self, *names: str) -> int | None:
-        """The column of the first name that is present, in any letter case and spacing."""
+        """The column of the first name that is present, in any letter case and spacing. `PTS#2` is the second PTS."""
         for name in names:
-            found = self._columns_by_key.get(name_key(name), [])
-            found = [i for i in found if self.header[i].strip() == name.strip()] or found
+            found = self.columns_named(name)
             if len(found) > 1:
                 raise KitError(f"{self.name}: has {len(found)} columns named {quote(name)}; expected one")
+            if not found and (numbered := re.fullmatch(r"(.+)#([1-9]\d?)", name)):
+                found = self.columns_named(numbered[1])[int(numbered[2]) - 1 :]
             if found:
                 return found[0]
         return None
+
+    def columns_named(self, name: str) -> list[int]:
+        """Those with exactly this name, or else with another spelling of it."""
+        found = self._columns_by_key.get(name_key(name), [])
+        return [at for at in found if self.header[at].strip() == name.strip()] or found
+
+    def label(self, column: int) -> str:
+        """The name by which `find` finds this column."""
+        name = self.header[column].strip()
+        namesakes = self.columns_named(name)
+        return f"{name}#{namesakes.index(column) + 1}" if name and len(namesakes) > 1 else name
 
     def require(self, name: str) -> int:
         column = self.find(name)
@@ -112,27 +129,37 @@ class Table:
         """A column as text without padding."""
         return pc.utf8_trim_whitespace(self.verbatim(column))
 
-    def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
-        """A column's distinct values, tidied, and each row's place among them: slow work runs once a value."""
+    def distinct_cells(self, column: int) -> tuple[pa.Array, np.ndarray]:
+        """A column's distinct values as text without padding, and each row's place among them."""
         cells = self.columns[column]
-        if pa.types.is_dictionary(cells.type) or pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
-            cells = self.verbatim(column)
-        as_held = cells.combine_chunks().dictionary_encode(null_encoding="encode")
+        is_coded = pa.types.is_dictionary(cells.type)
+        if (is_coded and cells.null_count) or pa.types.is_nested(cells.type) or pa.types.is_null(cells.type):
+            cells, is_coded = self.verbatim(column), False
+        whole = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        as_held = whole if is_coded else whole.dictionary_encode(null_encoding="encode")
         few = replace(self, header=[self.header[column]], columns=[pa.chunked_array([as_held.dictionary])])
         encoded = few.text(0).combine_chunks().dictionary_encode()
-        values = [" ".join(unicodedata.normalize("NFC", text).split()) for text in encoded.dictionary.to_pylist()]
+        return encoded.dictionary, to_numpy(encoded.indices).take(to_numpy(as_held.indices))
+
+    def distinct(self, column: int) -> tuple[list[str], np.ndarray]:
+        """A column's distinct values, tidied, and each row's place among them: slow work runs once a value."""
+        cells, codes = self.distinct_cells(column)
+        values = [" ".join(unicodedata.normalize("NFC", text).split()) for text in cells.to_pylist()]
         values = [_DEFUSED.sub("", text) if text.startswith("'") else text for text in values]
-        if not self.dialect.encoding.startswith("utf") and (odd := [v for v in values if not v.isascii()]):
+        if self.dialect.guessed_encoding and (odd := [v for v in values if not v.isascii()]):
             warn(
                 f"{self.name}: is not Unicode, and was read as {self.dialect.encoding}, which gives "
                 f"{some(odd, most=2)}; if that is misspelt, save the file as UTF-8"
             )
-        return values, to_numpy(encoded.indices)[to_numpy(as_held.indices)]
+        return values, codes
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows at these positions."""
         positions = from_numpy(rows)
-        return replace(self, columns=[column.take(positions) for column in self.columns], rows=self.rows[rows])
+        # Or values of the rows that are left out would still be listed among a column's.
+        columns = [column.take(positions) for column in self.columns]
+        columns = [own.cast(own.type.value_type) if pa.types.is_dictionary(own.type) else own for own in columns]
+        return replace(self, columns=columns, rows=self.rows[rows])
 
     def refuse(self, column: int, bad: np.ndarray, wanted: str) -> None:
         """Raise for the first row that `bad` marks, if there is one."""
@@ -148,4 +175,4 @@ class Table:
 
     def to_frame(self) -> "pd.DataFrame":
         named = self.named
-        return pa.table([self.columns[i] for i in named], [self.header[i].strip() for i in named]).to_pandas()
+        return pa.table([self.columns[i] for i in named], [self.label(i) for i in named]).to_pandas()

@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kit._messages import KitError
+from kit._paths import user_path
 
 from ._files import atomic_write
 from ._read import read_table
@@ -61,7 +62,7 @@ def write_table(source: "Table | pd.DataFrame", path: str | os.PathLike[str], *,
 
 def refuse_unwritable(path: str | os.PathLike[str]) -> None:
     """What can be told from the path alone, and so before any work."""
-    if Path(path).expanduser().is_dir():
+    if user_path(path).is_dir():
         raise KitError(f"{path}: is a folder; expected the name of a file to write")
     if (suffix := Path(path).suffix.lower()) in (".xlsx", ".xls", ".7z"):
         raise KitError(f"{path}: cannot write {suffix}; expected .csv, .parquet, .gz, .bz2, .xz or .zip")

@@ -14,7 +14,7 @@ from kit.tables import atomic_write
 HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
 TOPICS = ["kalman", "elo", "embeddings", "gradient", "competitions", "boards", "stacks", "blends", "submissions"]
-TOPICS += ["bundle", "pitch", "careers", "timings"]
+TOPICS += ["reading", "bundle", "pitch", "careers", "timings"]
 INTRODUCTION = """# Benchmarks
 
 `KIT_DATA=... scripts/bench/all` writes this page within an hour, and `scripts/bench/all NAME` one section.

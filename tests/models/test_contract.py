@@ -104,7 +104,7 @@ def test_a_saved_model_is_the_same_model(make, league, tmp_path):
 def test_new_results_move_ratings_and_count_once(make, league):
     league.loc[700:, "away_team"] = league.loc[700:, "away_team"] + " reserves"
     model = make().fit(league[league["date"] < START])
-    with pytest.warns(KitWarning, match="already known"):
+    with pytest.warns(KitWarning, match="already known|new to the model"):
         model.update(league)
     assert_allclose(chances(model), chances(make().fit(league, test_from=START)), atol=1e-9)
 

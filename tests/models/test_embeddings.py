@@ -18,6 +18,9 @@ OUTCOMES = ["home", "draw", "away"]
 YEARS, SPAN = 2.5, 914
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*the other way round:kit.KitWarning")  # random rematches
+
+
 @pytest.fixture(scope="module")
 def results():
     """Matches on random days, with a long break, neutral venues, teams that play twice a day, and a latecomer."""

@@ -120,7 +120,7 @@ def test_shots_and_divisions_are_used_and_never_seen_early(tmp_path):
     same = np.isclose(other["home"], past.forecasts["home"], rtol=0, atol=1e-12)
     assert (same == (other["date"] <= other.loc[other["date"] >= "2015-01-03", "date"].min())).all()
 
-    model = Kalman().fit(league).update(league[-1:].assign(date="2020-01-01", league="Cup"))
+    model = Kalman().fit(league).update(league[-1:].assign(date="2016-06-01", league="Cup"))
     model.save(tmp_path / "model.kit")
     assert load_model(tmp_path / "model.kit").ratings_.equals(model.ratings_)
 

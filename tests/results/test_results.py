@@ -46,7 +46,9 @@ def test_shots_are_never_taken_for_goals(write):
 
 def test_the_user_names_the_columns_of_another_layout(write):
     path = write("Spieltag\nTag;Heim;Gast;Tore H;Tore G\n31.01.2024;A;B;2;1\n")
-    with pytest.raises(KitError, match=r"no column for date, home_team.*'Heim'.*--column date=NAME"):
+    with pytest.raises(
+        KitError, match=r"no column for date, home_team.*'Heim'.*--column date=Tag --column home_team=NAME"
+    ):
         read_results(path)
     names = {"date": "tag", "home_team": "Heim", "away_team": "Gast", "home_score": "Tore H", "away_score": "Tore G"}
     assert first_match(path, columns=names)["home_score"] == 2
@@ -81,7 +83,7 @@ def test_match_ids_tell_a_rematch_from_a_repeat(ids, kept):
 
 
 def test_one_id_with_two_scores_is_kept_and_reported(write):
-    with pytest.warns(KitWarning, match="row 3: the match id '7' is repeated with other teams or scores"):
+    with pytest.warns(KitWarning, match="row 3: has an earlier row's match id, with another score"):
         results = read_results(write(f"match_id,{HEADER}7,2024-01-02,A,B,16,9\n7,2024-01-02,A,B,3,16\n"))
     assert len(results.matches) == 2
 
@@ -151,6 +153,8 @@ def test_the_order_of_rows_and_columns_does_not_matter(rows, columns):
         ("nfl/nfl_games.csv", 16_810, {}, "1920-09-26"),
         ("nba/games.csv", 24_881, {"unplayed": 99, "repeated": 44}, "2003-10-05"),
         ("csgo/results.csv", 5_043, {"repeated": 6}, "2020-03-15"),
+        ("tennis-atp", 59_380, {"walkover": 207, "unplayed": 9}, "1990-12-31"),
+        ("march-mania/2026/WNCAATourneyCompactResults.csv", 1_717, {}, "1998-03-20"),
         ("tennis/atp.csv", 146_111, {"repeated": 103, "against itself": 3}, "1967-12-28"),
     ],
 )

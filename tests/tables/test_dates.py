@@ -50,7 +50,9 @@ def test_typed_dates_and_numbers_read_too():
         (["13/02/2024", "02/14/2024"], "row 1.*same order as in '13/02/2024'"),
         (["24/01/05", "24/02/28"], "year comes first or last"),
         (["2024-01-31", "2024-02-31"], "row 1.*found '2024-02-31'"),
-        (["45123"], "found '45123', expected a date"),
+        (["451"], "found '451', expected a date"),
+        (["14 Aug"], "found '14 Aug', expected a date"),
+        (["2024-01-31 25:00"], "found '2024-01-31 25:00', expected a date"),
         (["2024"], "found '2024', expected a date"),
     ],
 )
@@ -76,3 +78,29 @@ def test_a_setting_follows_the_same_rules():
     )
     with pytest.raises(KitError, match="start: found '01/07/2006'"):
         parse_date("01/07/2006", "start")
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024-01-31 23:00 GMT-5", "2024-02-01T04:00:00"),
+        ("2024-01-31 23:00 UTC+2", "2024-01-31T21:00:00"),
+        ("31 Jan 2024 23:00 (UTC+5:30)", "2024-01-31T17:30:00"),
+        ("2024-01-31T23:00:00.250Z", "2024-01-31T23:00:00"),
+        ("Wed Jan 31 2024 7:30 p.m. ET", "2024-01-31T19:30:00"),
+        ("13 Jul 1990 - 15:00 ", "1990-07-13T15:00:00"),
+        ("(Sun) 10 Feb 1929 (5)", "1929-02-10T00:00:00"),
+        ("Tue Jan 12 2021(P)", "2021-01-12T00:00:00"),
+        ("45322", "2024-01-31T00:00:00"),
+        (45322.625, "2024-01-31T15:00:00"),
+        (1706713200, "2024-01-31T15:00:00"),
+    ],
+)
+def test_zones_notes_and_counts_of_time(cell, moment):
+    assert dates([cell]) == [moment]
+
+
+@pytest.mark.parametrize("pattern", ["%Q", "%d/%d/%Y", "%", "dd/mm/yyyy"])
+def test_a_bad_format_is_one_error(pattern):
+    with pytest.raises(KitError, match="found the date format"):
+        dates(["01/02/2024"], pattern)

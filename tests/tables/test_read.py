@@ -1,9 +1,11 @@
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import zipfile
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -79,6 +81,7 @@ def test_a_legacy_encoding_is_named_beside_what_it_gave(write, encoding, name):
     [
         ("", "is empty"),
         ("<!DOCTYPE html><html>a,b</html>", "is a web page"),
+        ('{"matches": [{"date": "2024-01-31"}]}', "is JSON"),
         (bytes(range(256)) * 4, "is not text"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
         (SAVED_AS["parquet"][:-20], "damaged or cut short"),
@@ -163,3 +166,37 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, rows, suffix):
     write_table(pd.DataFrame(rows, columns=["id", "value"]), path, exact=True)
     table = read_table(path, expected=["id", "value"])
     assert list(zip(table.verbatim(0).to_pylist(), read_numbers(table, 1), strict=True)) == rows
+
+
+def test_a_named_encoding_is_used_for_all_but_utf8(write):
+    for encoding in ("cp1250", "utf-8"):
+        assert read_table(write("team\nŁęczna\n".encode(encoding)), encoding="cp1250").distinct(0)[0] == ["Łęczna"]
+    with pytest.raises(KitError, match="cannot be read in the encoding 'klingon'"):
+        read_table(write(b"team\n\xa3\n"), encoding="klingon")
+
+
+@given(st.lists(st.lists(st.sampled_from(["", "a", "b,c", 'd"e', "f\ng"]), min_size=2, max_size=6), min_size=1))
+def test_rows_of_any_length_read_as_pythons_parser_has_them(tmp_path_factory, records):
+    path = tmp_path_factory.mktemp("ragged") / "table.csv"
+    with path.open("w", newline="") as stream:
+        csv.writer(stream).writerows([["w", "x", "y", "z"], *records])
+    table = read_table(path, expected="wxyz", allow_surplus=True, repetitive=True)
+    expected = {row: [*cells, "", ""][:4] for row, cells in enumerate(records, start=2) if any(cells[:4])}
+    cells = zip(*(table.verbatim(at).to_pylist() for at in range(4)), strict=True)
+    assert dict(zip(table.rows.tolist(), map(list, cells), strict=True)) == expected
+
+
+def test_a_small_file_of_nearly_nothing_is_refused_before_it_fills_the_memory(write, tmp_path):
+    with pytest.raises(KitError, match="past the limit of 16,777,216 empty cells"):
+        read_table(write(gzip.compress(b"a,b,c,d,e\n" + b"\n" * 10_000_000)))
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD900"] = "date", "stray"
+    book.save(tmp_path / "sparse.xlsx")
+    with pytest.raises(KitError, match="reach row 900 and column 16,384"):
+        read_table(tmp_path / "sparse.xlsx")
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_table(pd.DataFrame({"a": [1]}), "~draft.csv")
+    assert read_table("~draft.csv").header == ["a"]

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from kit._messages import KitError, some, warn
 from kit.submissions import TARGET_NAMES
-from kit.tables import TABLE_SUFFIXES, Table, name_key
+from kit.tables import Table, is_table_file, name_key
 
 from ._columns import OF_WIDE_TABLE, are_chances, candidates, with_numbers
 
-_SUFFIXES = {".npy", *TABLE_SUFFIXES}
 # A model may have several files for the test set. The first of these words marks the one that is taken.
 _TEST_WORDS = ("test", "pred", "preds", "prediction", "predictions", "sub", "submission")
 _WORDS = re.compile(rf"(?<![^\W_])(oofs?|{'|'.join(_TEST_WORDS)})(?![^\W_])", re.IGNORECASE)
@@ -33,17 +32,11 @@ def find_pairs(folder: Path, skipped: Collection[Path]) -> tuple[dict[str, Path]
     spellings: dict[str, str] = {}
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         text = path.relative_to(folder).as_posix()
-        while Path(text).suffix.lower() in _SUFFIXES:
+        while _holds_forecasts(Path(text)):
             text = text.rpartition(".")[0]
         words = [word.lower() for word in _WORDS.findall(text)]
         is_other = text.startswith(".") or path.name.startswith(".") or name_key(path.name).startswith("samplesub")
-        if (
-            not words
-            or not path.is_file()
-            or path.suffix.lower() not in _SUFFIXES
-            or is_other
-            or path.resolve() in skipped
-        ):
+        if not words or not path.is_file() or not _holds_forecasts(path) or is_other or path.resolve() in skipped:
             continue
         name = spellings.setdefault(model_name(text).casefold(), model_name(text))
         is_past = any(word.startswith("oof") for word in words)
@@ -99,3 +92,7 @@ def _groupings(table: Table, columns: list[int]) -> Iterator[dict[str, list[int]
         stems = ["_".join(own[0] for own in takewhile(lambda own: len(set(own)) == 1, run)) for run in words]
         if len(set(stems)) == len(runs):
             yield dict(zip(stems, runs, strict=True))
+
+
+def _holds_forecasts(path: Path) -> bool:
+    return is_table_file(path) or path.suffix.lower() == ".npy"

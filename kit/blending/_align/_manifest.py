@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from kit._messages import KitError
+from kit._paths import user_path
 from kit._runtime import runtime
 from kit.tables import Source, Table, content_hash, is_path, read_numbers, read_table, write_table
 
@@ -65,7 +66,7 @@ class Manifest:
         )
 
     def _resolve(self, name: str) -> Path:
-        return self.folder / Path(name.replace("\\", "/")).expanduser()
+        return self.folder / user_path(name.replace("\\", "/"))
 
     def _check(self, paths: dict[int, Path]) -> None:
         def refuse(column: str, rows: list[int], wanted: str) -> None:
@@ -86,7 +87,7 @@ def read_manifest(source: Source, content: Table | None = None) -> Manifest:
     table = _read(source if content is None else content)
     if not len(table):
         raise KitError(f"{table.name}: lists no files; expected a row for each member")
-    return Manifest(table, Path(source).expanduser().parent if is_path(source) else Path(), _cells(table, "file"))
+    return Manifest(table, user_path(source).parent if is_path(source) else Path(), _cells(table, "file"))
 
 
 def recorded(path: Path, column: str) -> set[str]:

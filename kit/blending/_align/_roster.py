@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from kit._messages import KitError, count, quote, some
+from kit._paths import user_path
 from kit.tables import Source, Table, is_path, name_key, read_numbers, read_table
 
 from ._folder import find_pairs, split_wide
@@ -59,8 +60,8 @@ def list_members(
     others: Others,
 ) -> Roster:
     """The members of a manifest, a folder, a wide table, a list or a dict, with all that is given for them."""
-    if is_path(members) and Path(members).expanduser().is_dir():
-        members, paired = _of_folder(Path(members).expanduser(), others)
+    if is_path(members) and user_path(members).is_dir():
+        members, paired = _of_folder(user_path(members), others)
         out_of_fold = (paired or None) if out_of_fold is None else out_of_fold
     names, sources, manifest = _list(members, others)
     if not names:
@@ -109,7 +110,7 @@ def _list(members: Listing, others: Others) -> tuple[list[str], list[Source], Ma
 
 def _of_folder(folder: Path, others: Others) -> tuple[Mapping[str, Source], Mapping[str, Source]]:
     """A single pair may be wide, with a column for each model."""
-    tests, past = find_pairs(folder, {Path(path).expanduser().resolve() for path in others.files if is_path(path)})
+    tests, past = find_pairs(folder, {user_path(path).resolve() for path in others.files if is_path(path)})
     if len(tests) == len(past) == 1:
         wide = [split_wide(read_table(*own.values(), expected=["id"]), others.columns) for own in (tests, past)]
         if len(wide[0]) > 1:

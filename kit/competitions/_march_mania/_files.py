@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from kit._messages import KitError, some, warn
 from kit.competitions._folder import Folder
-from kit.results import read_results
+from kit.results import day_zero, read_results
 from kit.tables import Table, read_numbers, read_table
 
 GENDERS = ("men", "women")
@@ -21,7 +21,7 @@ GAMES = "RegularSeasonCompactResults"
 _PREFIXES = {"men": ("M", ""), "women": ("W",)}  # the men's files had none until 2019
 _GAME_COLUMNS = ("Season", "DayNum", "WTeamID", "WScore", "LTeamID", "LScore", "WLoc")
 _TEAM_ID = ("TeamID", "Team")
-_FIRST_MONTH = 11
+_FIRST_MONTH = 10
 _SEASONS = (1900, 2200)
 
 
@@ -133,26 +133,17 @@ def _read(path: Path, *columns: str) -> Table:
 
 
 def _read_games(table: Table) -> pd.DataFrame:
-    """Dates are made from the season and the day, since only their order and spacing matter."""
     if not len(table):
         raise KitError(f"{table.name}: has a header but no games")
-    for name in ("WScore", "LScore", "WLoc"):  # other winner-first files may do without them
+    for name in ("Season", "DayNum", "WScore", "LScore", "WLoc"):  # other winner-first files may do without them
         table.require(name)
-    season, day = _seasons(table), _whole(table, "DayNum")
-    table.refuse(table.require("DayNum"), (day < 0) | (day > 200), "a day of the season, from 0 to 200")
-    dates = _day_zero(season) + day.astype("timedelta64[D]")
-    added = {"date": dates, "winner": _whole(table, "WTeamID", "Wteam"), "loser": _whole(table, "LTeamID", "Lteam")}
-    columns = [pa.chunked_array([values]) for values in added.values()]
-    dated = replace(table, header=[*table.header, *added], columns=[*table.columns, *columns])
-    games = read_results(dated).matches.astype({"home_team": int, "away_team": int})
+    ids = {"winner": _whole(table, "WTeamID", "Wteam"), "loser": _whole(table, "LTeamID", "Lteam")}
+    columns = [pa.chunked_array([values]) for values in ids.values()]
+    numbered = replace(table, header=[*table.header, *ids], columns=[*table.columns, *columns])
+    games = read_results(numbered, columns={"date": None}).matches.astype({"home_team": int, "away_team": int})
     games["season"] = games["date"].dt.year + (games["date"].dt.month >= _FIRST_MONTH)
-    games["day"] = (games["date"] - _day_zero(games["season"].to_numpy())).dt.days
+    games["day"] = (games["date"] - day_zero(games["season"].to_numpy())).dt.days
     return games
-
-
-def _day_zero(season: np.ndarray) -> np.ndarray:
-    months = 12 * (season - 1 - 1970) + _FIRST_MONTH - 1
-    return months.astype("datetime64[M]").astype("datetime64[D]")
 
 
 def _column(table: Table, *names: str) -> int:

@@ -1,0 +1,158 @@
+"""When matches were played: from dates, from seasons and day numbers, and from the matches around them."""
+
+from collections.abc import Collection
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import warn
+from kit.tables import Dates, Table, date_readings, read_clock, read_numbers
+
+from ._cells import coded
+from ._choose import Choice
+from ._teams import Teams
+
+DAY = np.timedelta64(1, "D")
+_SEASONS, _MOST_DAYS = (1900, 2200), 250
+_DAY_OF_THE_FINAL = 154
+_MONTH, _BUSY_GAP, _LONG_WAIT = 28, 14, 60  # days
+_YEARS_APART = 700  # days
+_FEW_DAYS, _FEW_ROWS = 2, 0.05
+_LONG_CALENDAR = 100  # matches
+
+
+def day_zero(season: np.ndarray) -> np.ndarray:
+    """The day from which Kaggle counts a college basketball season: the final is on the first Monday from 2 April.
+
+    That is the true date in every season since 2000, and at most a week late before.
+
+    >>> str(day_zero(np.array(2026)))
+    '2025-11-03'
+    """
+    april = (12 * (season - 1970) + 3).astype("datetime64[M]").astype("datetime64[D]")
+    return np.busday_offset(april + 1, 0, roll="forward", weekmask="Mon") - _DAY_OF_THE_FINAL
+
+
+def read_calendar(table: Table, choice: Choice, date_format: str | None) -> list[Dates]:
+    """Each way to read the table's dates."""
+    if "date" in choice.roles:
+        return date_readings(table, choice.roles["date"], date_format)
+    if "day_number" not in choice.roles:
+        dates = np.full(len(table), "NaT", "datetime64[s]")
+        return [Dates(dates, dates)]
+    season_at, day_at = choice.roles["season"], choice.roles["day_number"]
+    season, day = read_numbers(table, season_at), read_numbers(table, day_at)
+    table.refuse(season_at, (season < _SEASONS[0]) | (season > _SEASONS[1]) | (season % 1 != 0), "a year such as 2025")
+    table.refuse(
+        day_at, (day < 0) | (day > _MOST_DAYS) | (day % 1 != 0), f"a day of the season, from 0 to {_MOST_DAYS}"
+    )
+    dates = (day_zero(season.astype(int)) + day.astype(int)).astype("datetime64[s]")
+    return [Dates(dates, dates)]
+
+
+def read_times(table: Table, column: int) -> pd.Categorical:
+    """Times of day as `19:30`, with no value for any other text. They never move a match to another day."""
+    values, codes = table.distinct(column)
+    seconds = [read_clock(value)[0] for value in values]
+    return coded([None if np.isnan(own) else f"{own // 3600:02.0f}:{own % 3600 // 60:02.0f}" for own in seconds], codes)
+
+
+def days_of(dates: "np.ndarray | pd.Series") -> np.ndarray:
+    """As `astype("datetime64[D]")`, at a fraction of its time."""
+    seconds = np.asarray(dates, "datetime64[s]")
+    days = (seconds.view(np.int64) // 86_400).view("datetime64[D]")
+    days[np.isnat(seconds)] = np.datetime64("NaT")
+    return days
+
+
+def kickoffs(rows: pd.DataFrame) -> np.ndarray:
+    """The dates, with the time column added to those that have no time."""
+    dates = rows["date"].to_numpy("datetime64[s]")
+    if "time" not in rows:
+        return dates
+    codes, times = pd.factorize(rows["time"])
+    seconds = np.array([*(read_clock(time)[0] for time in times), 0]).astype("timedelta64[s]")[codes]
+    return np.where(dates == days_of(dates), dates + seconds, dates)
+
+
+def settle(
+    readings: list[Dates], sides: pd.DataFrame, known: pd.DataFrame, orders: Collection[str], played: bool
+) -> list[Dates]:
+    """Of a day-first and a month-first reading, the one that fits the matches which are known; or else both.
+
+    Args:
+        sides: the `home_team` and `away_team` of each row.
+        orders: those that other files with the same header prove.
+        played: the rows are results, which cannot lie in the future.
+    """
+    if len(readings) == 1 or known.empty:
+        return readings
+    differ = (readings[0].moment != readings[1].moment) & ~np.isnat(readings[0].moment)
+    options = [days_of(reading.moment[differ]) for reading in readings]
+    teams = Teams([*sides["home_team"].unique(), *sides["away_team"].unique()])
+    own, others = (
+        np.column_stack([teams.index(rows[side]) for side in ("home_team", "away_team")])
+        for rows in (sides[differ], known)
+    )
+    known_days = days_of(known["date"])
+    both_known = (others >= 0).all(axis=1)
+    matches = set(zip(known_days[both_known], map(frozenset, others[both_known].tolist()), strict=True))
+    gaps = np.diff(np.unique(known_days)) / DAY
+    is_busy = len(gaps) > 0 and np.median(gaps) <= _BUSY_GAP
+    theirs = known_days[(others >= 0).any(axis=1)]
+
+    def repeats_matches(days: np.ndarray) -> bool:
+        return bool(np.mean([match in matches for match in zip(days, map(frozenset, own.tolist()), strict=True)]) > 0.5)
+
+    def is_monthly(days: np.ndarray) -> bool:
+        """Read the wrong way round, a week becomes the same day of several months."""
+        return len(np.unique(days)) > 1 and np.diff(np.unique(days)).min() >= _MONTH * DAY
+
+    waits = [(days.min() - (theirs if len(theirs) else known_days).max()) / DAY for days in options]
+    follows_on = [0 <= wait <= max(_LONG_WAIT, 4 * abs(other)) for wait, other in zip(waits, waits[::-1], strict=True)]
+    as_the_others = [set(orders) == {reading.order} for reading in readings]
+    # The surest sign comes first. The last two are weaker, and must not disagree.
+    for fits in (
+        [not (played and days.max() > _tomorrow()) for days in options],
+        [not (is_busy and is_monthly(days)) for days in options],
+        [repeats_matches(days) for days in options],
+        [(own and sum(follows_on) == 1) or usual for own, usual in zip(follows_on, as_the_others, strict=True)],
+    ):
+        if sum(fits) == 1:
+            return [readings[fits.index(True)]]
+    return readings
+
+
+def out_of_time(days: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of these days of results, those in the future, and those years from all the rest, the known ones included."""
+    if not len(days):
+        return np.zeros(0, bool), np.zeros(0, bool)
+    everything = np.concatenate([known, days]).view(np.int64)
+    counts = np.bincount(everything - everything.min())
+    distinct, counts = (everything.min() + np.flatnonzero(counts)).view("datetime64[D]"), counts[counts > 0]
+    gaps = np.diff(distinct) / DAY
+    is_stray = np.zeros(len(distinct), bool)
+    inner_gap = gaps[_FEW_DAYS:-_FEW_DAYS].max(initial=0)  # a World Cup's four years are nothing strange
+    for at in np.flatnonzero(gaps > max(_YEARS_APART, 2 * inner_gap)):
+        for part in (slice(None, at + 1), slice(at + 1, None)):
+            is_stray[part] |= len(counts[part]) <= _FEW_DAYS and counts[part].sum() <= _FEW_ROWS * len(everything)
+    stray = np.isin(days, distinct[is_stray]) if is_stray.any() else np.zeros(len(days), bool)
+    if len(known) and stray.all() and days.min() > known.max():  # a whole update may come after a long pause
+        warn(f"the new results start on {days.min()}, years after the known ones end on {known.max()}")
+        stray[:] = False
+    return days > _tomorrow(), stray
+
+
+def is_made_up(days: np.ndarray) -> bool:
+    """Whether results go on into the future at their usual pace, as those of a simulation do."""
+    ahead, past = days[days > _tomorrow()], days[days <= _tomorrow()]
+    if not len(past):
+        return len(ahead) >= _LONG_CALENDAR
+    pace_ahead, pace_before = (len(own) / (np.abs(own - _tomorrow()).max() / DAY + 1) for own in (ahead, past))
+    return len(past) >= _LONG_CALENDAR and pace_ahead >= 0.7 * pace_before
+
+
+def _tomorrow() -> np.datetime64:
+    """Somewhere on Earth it is that day already."""
+    return np.datetime64(date.today()) + 1

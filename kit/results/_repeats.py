@@ -1,0 +1,174 @@
+"""Telling when two rows are one match."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from kit._messages import KitError, count, quote, warn
+from kit.tables import from_numpy, to_numpy
+
+from ._calendar import DAY, days_of, kickoffs
+from ._teams import Teams
+
+_HOUR = np.timedelta64(3600, "s")
+_WIDEST_OFFSET = 14 * _HOUR
+_LATEST_EVENING = 10 * _HOUR  # in UTC: until then, it is still yesterday in the Americas
+_EARLIEST_MORNING = 21 * _HOUR  # and from then, play has begun on the next day in the Pacific
+_SHORTEST_TURNAROUND = 2 * _HOUR
+_MOST_ROWS, _ENOUGH_ROWS = 0.9, 6
+
+
+def meetings(rows: pd.DataFrame, teams: Teams) -> pd.DataFrame:
+    """Each row's pair, day and result, the same whichever side is listed first, and all that tells rematches apart."""
+    home, away = teams.index(rows["home_team"]), teams.index(rows["away_team"])
+    scores = rows.reindex(columns=["home_score", "away_score", "home_games", "away_games"]).to_numpy(float)
+    kickoff = kickoffs(rows)
+    columns = {
+        "pair": _pairs(home, away, teams),
+        "day": days_of(kickoff),
+        "low": np.where(home < away, scores[:, 0], scores[:, 1]),
+        "high": np.where(home < away, scores[:, 1], scores[:, 0]),
+        "host": home,
+        "time": np.where(kickoff == days_of(kickoff), np.datetime64("NaT"), kickoff),
+        "games": scores[:, 2] * scores[:, 3],
+    }
+    labels = rows.reindex(columns=["match_id", "round", "file"]).astype(object)
+    # Publishers spell rounds each in their own way, so a round counts only where no score could tell two matches apart.
+    labels["round"] = labels["round"].where(scores[:, 0] + scores[:, 1] == 1)
+    return labels.assign(**columns)
+
+
+def find_repeats(rows: pd.DataFrame, teams: Teams, played: np.ndarray) -> np.ndarray:
+    """Rows with an earlier row's day, teams and score, unless an id, a round, a time or its games tell them apart."""
+    home, away = teams.index(rows["home_team"]), teams.index(rows["away_team"])
+    key = days_of(rows["date"]).view(np.int64) * len(teams) ** 2 + _pairs(home, away, teams)
+    in_order = np.sort(key[played])
+    again = in_order[1:][in_order[1:] == in_order[:-1]]
+    repeated = np.zeros(len(rows), bool)
+    if not len(again):
+        return repeated
+    suspects = np.flatnonzero(played & to_numpy(pc.is_in(from_numpy(key), from_numpy(again))))
+    facts = meetings(rows.iloc[suspects], teams)
+    facts["same"] = facts.groupby(["pair", "day", "low", "high", "host"], sort=False).ngroup()
+    is_new = ~facts["same"].duplicated()
+    # Two files may give one match in two time zones, so only the times within a file count.
+    for mark, within in (("match_id", []), ("round", []), ("time", ["file"]), ("games", ["file"])):
+        is_unseen = facts[mark].notna() & ~facts.duplicated(["same", *within, mark])
+        seen_so_far = is_unseen.groupby([facts[name] for name in ("same", *within)], dropna=False).cumsum()
+        is_new |= is_unseen & (seen_so_far > 1) & ~facts.duplicated(["same", "match_id", "round", "time", "games"])
+    repeated[suspects] = ~is_new
+    _doubt_rematches(rows.iloc[suspects][is_new], facts[is_new], int((played & ~repeated).sum()))
+    return repeated
+
+
+def _pairs(home: np.ndarray, away: np.ndarray, teams: Teams) -> np.ndarray:
+    return np.minimum(home, away).astype(np.int64) * len(teams) + np.maximum(home, away)
+
+
+def _doubt_rematches(rows: pd.DataFrame, facts: pd.DataFrame, matches: int) -> None:
+    """Of the rows that stay though their teams meet twice on one day."""
+    has_scores = facts["low"] + facts["high"] != 1
+    twins = facts.groupby(["pair", "day", "low", "high"])
+    is_twin = (twins["pair"].transform("size") == 2) & (has_scores | (twins["host"].transform("nunique") == 2))
+    if is_twin.sum() >= max(_ENOUGH_ROWS, _MOST_ROWS * matches):
+        second = rows[is_twin & (twins.cumcount() == 1)].iloc[0]
+        raise KitError(
+            f"{second['file']}, row {second['row']}: {quote(second['home_team'])} and {quote(second['away_team'])} "
+            "have met on that day with that score already, and so it is with nearly every match; expected each once, "
+            "or the roles team and opponent where each side has a row"
+        )
+    scores = facts.assign(low=facts[["low", "high"]].min(axis=1), high=facts[["low", "high"]].max(axis=1))
+    is_mirrored = has_scores & scores.duplicated(["pair", "day", "low", "high", "time", "match_id"])
+    is_reused = facts["match_id"].notna() & facts.duplicated(["pair", "day", "match_id"])
+    for doubted, what in (
+        (is_reused, "has an earlier row's match id, with another score"),
+        (is_mirrored & ~is_reused, "has an earlier row's day, teams and score, the other way round"),
+    ):
+        if doubted.any():
+            file, row = rows.loc[doubted, ["file", "row"]].iloc[0]
+            warn(
+                f"{file}, row {row}: {what} ({count(int(doubted.sum()), 'such row')}). The two may be one match; "
+                "each counts, so remove any that should not"
+            )
+
+
+class Overlap(NamedTuple):
+    """Places in the new rows, and in the known ones."""
+
+    repeats: list[int]
+    corrections: dict[int, int]
+
+
+def find_overlap(known: pd.DataFrame, new: pd.DataFrame) -> Overlap:
+    """Which new rows are known matches, with the same score or with another."""
+    teams = Teams(
+        [name for rows in (new, known) for side in ("home_team", "away_team") for name in rows[side].unique()]
+    )
+    near = known["date"].between(new["date"].min() - 2 * DAY, new["date"].max() + 2 * DAY).to_numpy()
+    old, fresh = (
+        meetings(known[near], teams).assign(at=np.flatnonzero(near)),
+        meetings(new, teams).assign(at=range(len(new))),
+    )
+    shifted = pd.concat(old.assign(day=old["day"] + shift * DAY, shift=shift) for shift in (0, 1, -1))
+    both = fresh.merge(shifted, on=["pair", "day"], suffixes=("", "_old"))
+    for mark in ("match_id", "round"):
+        both = both[both[mark].isna() | both[f"{mark}_old"].isna() | (both[mark] == both[f"{mark}_old"])]
+    has_same_id = both["match_id"].notna() & both["match_id_old"].notna()
+    has_same_score = (both["low"] == both["low_old"]) & (both["high"] == both["high_old"])
+    is_other_hour = (both["time"] - both["time_old"]).abs() > _SHORTEST_TURNAROUND
+    is_same_day = both["shift"] == 0
+    # One of the two may be in UTC, and so on the day before or after.
+    later, earlier = (both["time"].where(both["shift"] * sign > 0, both["time_old"]) for sign in (1, -1))
+    is_other_zone = (later - later.dt.normalize() <= _LATEST_EVENING) | (
+        earlier - earlier.dt.normalize() >= _EARLIEST_MORNING
+    )
+    is_other_zone &= ~(later - earlier > _WIDEST_OFFSET)
+
+    taken: dict[int, int] = {}
+    for same in (is_same_day & ~is_other_hour, is_same_day, has_same_id | is_other_zone):
+        _match_up(both[has_same_score & same], taken)
+    repeats = list(taken)
+    left = both[~both["at"].isin(taken) & ~both["at_old"].isin(taken.values())]
+    left = left[(has_same_id | (is_same_day & ~is_other_hour))[left.index]]
+    _match_up(left[~left.duplicated("at", keep=False)], taken)
+    return Overlap(repeats, {at: taken[at] for at in list(taken)[len(repeats) :]})
+
+
+def _match_up(candidates: pd.DataFrame, taken: dict[int, int]) -> None:
+    """Each new row takes the first known one that is still free."""
+    used = set(taken.values())
+    for new, old in zip(candidates["at"].tolist(), candidates["at_old"].tolist(), strict=True):
+        if new not in taken and old not in used:
+            taken[new] = old
+            used.add(old)
+
+
+def own_days(fixtures: pd.DataFrame, timed: bool, known: pd.DataFrame) -> np.ndarray:
+    """For each fixture, the earliest day on which the known matches may hold it; NaT where they cannot.
+
+    Either table may be in UTC, so a match of the same two teams within a time zone's width may be the fixture.
+    """
+    found = np.full(len(fixtures), "NaT", "datetime64[D]")
+    starts = fixtures["date"].to_numpy("datetime64[s]")
+    if np.isnat(starts).all():
+        return found
+    dates = known["date"].to_numpy()
+    near = known.iloc[slice(*np.searchsorted(dates, [np.nanmin(starts) - 2 * DAY, np.nanmax(starts) + 2 * DAY]))]
+    teams = Teams(
+        [name for rows in (fixtures, near) for side in ("home_team", "away_team") for name in rows[side].unique()]
+    )
+
+    def by_pair(rows: pd.DataFrame, start: np.ndarray) -> pd.DataFrame:
+        pair = _pairs(teams.index(rows["home_team"]), teams.index(rows["away_team"]), teams)
+        return pd.DataFrame({"pair": pair, "day": days_of(start), "start": start, "at": range(len(rows))})
+
+    own, played = by_pair(fixtures, starts), by_pair(near, kickoffs(near))
+    is_listed = own.merge(played[played["start"] != played["day"]], on=["pair", "start"])["at_x"]
+    before = own.assign(day=own["day"] - DAY).drop(index=is_listed).merge(played, on=["pair", "day"])
+    has_time = before["start_y"] != before["day"]
+    gap = before["start_x"] - before["start_y"].where(has_time, before["day"] + DAY)
+    before = before[(has_time | timed) & (gap <= _WIDEST_OFFSET)]
+    found[before["at_x"]] = days_of(before["day"])
+    return found
