@@ -37,7 +37,7 @@ def without_headings(table: Table, choice: Choice) -> tuple[Table, np.ndarray]:
     suspects = np.flatnonzero(is_suspect)
     few = table.take(suspects)
     cells = {at: by_value(few, at, lambda cell: name_key(cell.lstrip("\ufeff")), object) for at in roles.values()}
-    repeats = {at: own == name_key(table.header[at].removesuffix(".1")) for at, own in cells.items()}
+    repeats = {at: np.isin(own, [name_key(table.header[at].removesuffix(end)) for end in ("", ".1")]) for at, own in cells.items()}
     is_header = repeats[first] & repeats[second]
     for at in set(cells) & set(table.named):  # files that were pasted together may differ in their columns
         few.refuse(at, is_header & ~repeats[at], "the same header as at the top; give each table as a file of its own")
