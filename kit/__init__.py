@@ -15,16 +15,30 @@ _PUBLIC = {
     "._messages": ["KitError", "KitWarning"],
     "._runtime": ["Runtime", "runtime"],
     ".blending": ["Blend", "blend", "exponential_weights"],
-    ".models": ["Backtest", "Elo", "Embeddings", "Kalman", "Model", "Prior", "Relational", "backtest", "load_model"],
+    ".models": [
+        "Backtest",
+        "Elo",
+        "Embeddings",
+        "Glicko",
+        "Kalman",
+        "Model",
+        "PiRatings",
+        "Prior",
+        "RatingModel",
+        "Relational",
+        "backtest",
+        "load_model",
+    ],
     ".results": ["Results", "read_results", "simulate_league"],
     ".submissions": ["Report", "score", "validate", "write_submission"],
 }
-_PACKAGES = ("careers", "competitions", "kaggle", "pitch")
+_PACKAGES = ("careers", "competitions", "kaggle", "models", "pitch")
 
 if TYPE_CHECKING:
     from . import careers as careers
     from . import competitions as competitions
     from . import kaggle as kaggle
+    from . import models as models
     from . import pitch as pitch
     from ._demo import demo as demo
     from ._messages import KitError as KitError
@@ -37,9 +51,12 @@ if TYPE_CHECKING:
     from .models import Backtest as Backtest
     from .models import Elo as Elo
     from .models import Embeddings as Embeddings
+    from .models import Glicko as Glicko
     from .models import Kalman as Kalman
     from .models import Model as Model
+    from .models import PiRatings as PiRatings
     from .models import Prior as Prior
+    from .models import RatingModel as RatingModel
     from .models import Relational as Relational
     from .models import backtest as backtest
     from .models import load_model as load_model

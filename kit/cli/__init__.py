@@ -7,10 +7,11 @@ import gc
 import io
 import os
 import platform
+import re
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import kit
@@ -18,11 +19,11 @@ from kit._messages import KitError, KitWarning
 from kit._paths import is_standard_output, user_path
 
 from . import _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
-from ._command import outputs_of, protect_inputs
+from ._command import Parser, outputs_of, protect_inputs
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="kit", description="From match results to a validated submission.csv.", epilog="example: kit demo"
     )
     parser.add_argument("--version", action="version", version=f"kit {kit.__version__}")
@@ -33,11 +34,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
     with warnings.catch_warnings():
         warnings.simplefilter("default", KitWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        warnings.showwarning = _show_warning
         try:
+            args = build_parser().parse_args(arguments)
             protect_inputs(args)
             # What is said about an output must not end up inside it.
             with redirect_stdout(sys.stderr if any(map(is_standard_output, outputs_of(args))) else sys.stdout):
@@ -57,6 +58,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if error.errno == errno.ENOSPC:
                 _drop_unprinted()
             return 1
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    damaged = re.match(r"Error reading persistent compilation cache entry for '(\w+)'", str(message))
+    if damaged is None:
+        print(f"warning: {message}", file=sys.stderr)
+    elif folder := os.environ.get("JAX_COMPILATION_CACHE_DIR"):
+        # JAX now compiles that function, but stores it only where there is no entry yet.
+        for entry in Path(folder).glob(f"{damaged[1]}-*"):
+            with suppress(OSError):
+                entry.unlink()
 
 
 def _drop_unprinted() -> None:
@@ -84,7 +96,8 @@ def _keep_compiled_code() -> None:
     home = os.environ.get("XDG_CACHE_HOME") or user_path("~/.cache")
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(home, "matchday-kit")))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")  # JAX just compiles
+    warnings.filterwarnings("ignore", "Error writing persistent compilation cache")  # JAX just compiles
+    warnings.filterwarnings("always", "Error reading persistent compilation cache")
 
 
 def _keep_freed_memory() -> None:

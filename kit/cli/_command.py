@@ -1,7 +1,7 @@
 """What all commands share."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,9 +23,19 @@ class Output(str):
     """As an argument's `type`: a file that the command writes."""
 
 
-def add_command(
-    commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None], example: str
-) -> argparse.ArgumentParser:
+class Parser(argparse.ArgumentParser):
+    """A command can put off adding flags until it is run, with a `prepare` that takes it and its arguments."""
+
+    prepare: Callable[[argparse.ArgumentParser, Sequence[str]], None] | None = None
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        prepare, self.prepare = self.prepare, None
+        if prepare is not None:
+            prepare(self, args)
+        return super().parse_known_args(args, namespace)
+
+
+def add_command(commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None], example: str) -> Parser:
     """A command that calls `run`, whose docstring is its help."""
     parser = commands.add_parser(
         name,

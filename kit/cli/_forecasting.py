@@ -9,7 +9,8 @@ import kit
 from kit._display import printable
 from kit._messages import KitError, count
 
-from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
+from ._command import Commands, Input, Output, Parser, add_command, given, protect_inputs, write_frame, write_plot
+from ._settings import add_imports, add_settings, make_models
 from ._submitting import add_judging_options
 
 if TYPE_CHECKING:
@@ -17,15 +18,7 @@ if TYPE_CHECKING:
 
 _SHOWN_ROWS = 5
 _FACTS = ["date", "home_team", "away_team", "home_score", "away_score", "neutral"]
-_MODELS = "kalman (the default), elo, embeddings, relational or prior"
-# Each setting's flag, and the models that take it.
-_SETTINGS = {
-    "rule": ("--rule", ["elo"]),
-    "covariates": ("--covariate", ["kalman"]),
-    "size": ("--size", ["embeddings", "relational"]),
-    "years": ("--years", ["embeddings", "relational"]),
-    "predicates": ("--predicates", ["relational"]),
-}
+_MODELS = "kalman by default; the settings below list the others"
 
 
 def demo(args: argparse.Namespace) -> None:
@@ -61,8 +54,8 @@ def results(args: argparse.Namespace) -> None:
 def fit(args: argparse.Namespace) -> None:
     """Fit a model, report its losses, and save it."""
     splits = given(args, "valid_from", "test_from", "valid_fraction", "test_fraction")
-    (model,) = _make_models(args, [args.model])
-    model.fit(_read_results(args, model.covariates), **splits).save(args.output)
+    (model,) = make_models(args, [args.model])
+    model.fit(_read_results(args, [model]), **splits).save(args.output)
     print(model, f"wrote {args.output}", sep="\n")
 
 
@@ -71,7 +64,7 @@ def update(args: argparse.Namespace) -> None:
     from kit.tables import ChangedMeanwhile
 
     model = kit.load_model(args.model)
-    new = _read_results(args, model.covariates, known=model.results_)
+    new = _read_results(args, [model], known=model.results_)
     while True:
         try:
             model.update(new).save(args.output)
@@ -85,7 +78,10 @@ def ratings(args: argparse.Namespace) -> None:
     """Show a model's ratings, and plot their history."""
     model = kit.load_model(args.model)
     table = model.ratings_
-    print(_of_teams(table, model, args).reset_index().to_string(index=False, float_format=_rounded))
+    shown = _of_teams(table, model, args)
+    for heading, rows in (("", shown[shown["active"]]), ("\nno match in the last year:\n", shown[~shown["active"]])):
+        if len(rows):
+            print(heading + rows.drop(columns="active").reset_index().to_string(index=False, float_format=_rounded))
     write_frame(table, args.output)
     if args.plot:
         write_plot(model.plot_ratings(args.team), args.plot)
@@ -133,8 +129,8 @@ def predict(args: argparse.Namespace) -> None:
 
 def backtest(args: argparse.Namespace) -> None:
     """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
-    models = _make_models(args, args.model or [None])
-    read = _read_results(args, args.covariates or ())
+    models = make_models(args, args.model or [None])
+    read = _read_results(args, models)
     run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
     print(read, run, sep="\n")
     if args.by_season:
@@ -148,8 +144,8 @@ def backtest(args: argparse.Namespace) -> None:
 
 def features(args: argparse.Namespace) -> None:
     """Write each match beside what a model knew before it, to train another model on."""
-    (model,) = _make_models(args, [args.model])
-    read = _read_results(args, model.covariates)
+    (model,) = make_models(args, [args.model])
+    read = _read_results(args, [model])
     # Shots and odds stay behind: a model that trained on a match's own shots would be reading its result.
     write_frame(read.matches[_FACTS].join(model.features(read)), args.output)
 
@@ -175,6 +171,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "update", update, "update model.kit this-week.csv -o model.kit")
     parser.add_argument("model", metavar="MODEL")
+    add_imports(parser)
     _add_results(parser)
     parser.add_argument(
         "-o", "--output", type=Output, required=True, metavar="MODEL", help="may be the model that is read"
@@ -190,6 +187,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "predict", predict, "predict model.kit fixtures.csv -o forecasts.csv")
     parser.add_argument("model", type=Input, metavar="MODEL")
+    add_imports(parser)
     parser.add_argument(
         "fixtures", type=Input, metavar="FIXTURES", help="home and away teams; optionally date and neutral"
     )
@@ -223,6 +221,7 @@ def add_commands(commands: Commands) -> None:
 
 def _add_team_table(parser: argparse.ArgumentParser, plot: str) -> None:
     parser.add_argument("model", type=Input, metavar="MODEL")
+    add_imports(parser)
     parser.add_argument("--top", type=int, metavar="N", help="show only the best N")
     parser.add_argument("--team", action="append", metavar="NAME", help="show and plot this team; repeatable")
     parser.add_argument("--plot", type=Output, metavar="PNG", help=plot)
@@ -247,26 +246,10 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of files that are not UTF-8, such as cp1250")
 
 
-def _add_model(parser: argparse.ArgumentParser, **model_option: Any) -> None:
+def _add_model(parser: Parser, **model_option: Any) -> None:
     parser.add_argument("--model", metavar="NAME", **model_option)
-    parser.add_argument(
-        "--covariate", dest="covariates", action="append", metavar="COLUMN", help="for kalman; repeatable"
-    )
-    parser.add_argument(
-        "--draws",
-        action=argparse.BooleanOptionalAction,
-        help="whether to forecast draws (default: if the results hold any); without, a tie is half a win",
-    )
-    parser.add_argument("--rule", choices=["zero-sum", "notebook"], help="Elo's update (default: zero-sum)")
-    parser.add_argument("--size", type=int, metavar="N", help="dimensions of an embedding (default: 3)")
-    parser.add_argument("--years", type=float, metavar="N", help="history for embeddings and relational (default: 5)")
-    parser.add_argument(
-        "--predicates",
-        action="append",
-        metavar="NAME,...",
-        help="for relational: all (the default), paper, or some of win, draw, loss, scored, conceded, "
-        "goal_difference and recency",
-    )
+    add_imports(parser)
+    parser.prepare = add_settings
 
 
 def _role_and_name(text: str) -> tuple[str, str]:
@@ -276,28 +259,11 @@ def _role_and_name(text: str) -> tuple[str, str]:
     return role.strip(), name
 
 
-def _read_results(
-    args: argparse.Namespace, covariates: Sequence[str] = (), known: "kit.Results | None" = None
-) -> "kit.Results":
-    options = {"columns": dict(args.column), "date_format": args.date_format, "encoding": args.encoding}
-    read = kit.read_results(args.results, covariates=covariates, known=known, **options)
+def _read_results(args: argparse.Namespace, models: Sequence["kit.Model"] = (), **options: Any) -> "kit.Results":
+    options |= {"columns": dict(args.column), "date_format": args.date_format, "encoding": args.encoding}
+    read = kit.models.read_for(models, args.results, **options) if models else kit.read_results(args.results, **options)
     protect_inputs(args, read.files)
     return read
-
-
-def _make_models(args: argparse.Namespace, chosen: Sequence[str | None]) -> list["kit.Model"]:
-    """Each setting goes to the models that take it, of which there must be one."""
-    from kit.models import DEFAULT_MODEL, make_model
-
-    names = [(name or DEFAULT_MODEL).casefold() for name in chosen]
-    models = [
-        make_model(name, **given(args, "draws", *(key for key, (_, owners) in _SETTINGS.items() if name in owners)))
-        for name in names
-    ]
-    for flag, owners in map(_SETTINGS.__getitem__, given(args, *_SETTINGS)):
-        if not set(names) & set(owners):
-            raise KitError(f"{flag} is a setting of {' and '.join(owners)}, not of {' or '.join(names)}")
-    return models
 
 
 def _of_teams(table: "pd.DataFrame", model: "kit.Model", args: argparse.Namespace) -> "pd.DataFrame":

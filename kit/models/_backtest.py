@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError
-from kit.results import ResultsSource, read_results
+from kit.results import ResultsSource
 from kit.tables import parse_date
 
 from ._comparison import Backtest
+from ._hindsight import warn_of_hindsight
 from ._matches import Matches, day_numbers
-from ._model import Model
+from ._model import Model, read_for
 from ._prior import Prior
 from ._registry import DEFAULT_MODEL, make_model
 from ._split import Date
@@ -45,7 +46,7 @@ def backtest(
     choices = {model.draws for model in labelled.values()} - {None}
     if len(choices) > 1:
         raise KitError("found models with and without draws, whose scores cannot be compared")
-    results = read_results(results, covariates=[name for model in labelled.values() for name in model.covariates])
+    results = read_for(list(labelled.values()), results)
     table = results.matches
     days = day_numbers(table["date"].to_numpy())
     first, stop = int(np.searchsorted(days, day_numbers(parse_date(start, "the backtest's start")))), len(days)
@@ -62,6 +63,7 @@ def backtest(
     chances, learned = {}, {}
     for label, model in labelled.items():
         own = matches.with_covariates(model.covariates)
+        warn_of_hindsight(own)
         forecasts, params = walk_forward(model, own, own.pairings.take(window), growth=growth, progress=progress)
         chances[label], learned[label] = forecasts[matches.outcomes].to_numpy(), model.describe(params, own)
     return Backtest(results, matches.part(window), chances, learned, _markets(table.iloc[window], matches))

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from kit._display import Displayed, Section
+from kit._display import Section
 from kit._messages import KitError, count, quote
 from kit._plotting import label_lines, new_axes, plot_calibration
 from kit.results import Results
 from kit.tables import name_key, refuse_overwrite, write_table
 
 from ._matches import Matches
+from ._paired import Comparison
 from ._scoring import PER_MATCH, happened, match_scores, mean_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_INTERVAL = 1.96  # standard errors, for 95%
 _MOST_TICKS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest(Displayed):
+class Backtest(Comparison):
     """Forecasts of the same matches by several models. The first model is the one that the others are held against."""
 
     results: Results
@@ -51,22 +51,13 @@ class Backtest(Displayed):
         whole = {name: chances for name, chances in self._all.items() if np.isfinite(chances).all()}
         return pd.DataFrame.from_dict({name: mean_scores(c, self._matches) for name, c in whole.items()}, "index")
 
-    def compare(self, metric: str | None = None) -> pd.DataFrame:
-        """The first model's score minus each other's, on the matches that both forecast, with a 95% interval.
-
-        The metric is RPS by default, or log loss without draws. Matches of one day count as one observation.
-        """
-        losses = self._per_match(metric)
-        first, *others = losses
-        rows = {}
-        for other in others:
-            both = losses[[first, other]].dropna()
-            gap = both[first] - both[other]
-            by_day = (gap - gap.mean()).groupby(self._matches.table["date"].dt.normalize()).sum()
-            error = _INTERVAL * by_day.std() * np.sqrt(len(by_day)) / max(len(gap), 1)
-            means = {"first": both[first].mean(), "other": both[other].mean(), "difference": gap.mean()}
-            rows[other] = {"matches": len(gap), **means, "low": gap.mean() - error, "high": gap.mean() + error}
-        return pd.DataFrame.from_dict(rows, "index")
+    def losses(self, metric: str | None = None) -> pd.DataFrame:
+        """Each scored match's, for each model. The metric is RPS by default, or log loss without draws."""
+        known = next((name for name in PER_MATCH if name_key(name) == name_key(metric or self._default_metric)), None)
+        if known is None:
+            raise KitError(f"found the metric {quote(metric)}, expected one of {', '.join(PER_MATCH)}")
+        columns = {name: match_scores(chances, self._matches, known) for name, chances in self._all.items()}
+        return pd.DataFrame(columns, self._matches.table.index)[self._matches.scored]
 
     def by_season(self, metric: str | None = None) -> pd.DataFrame:
         """Each model's score by season, which starts after the quietest month. Odds show where they cover it."""
@@ -76,7 +67,7 @@ class Backtest(Displayed):
         first_month = (int(np.lexsort((-np.roll(busy, -1), busy))[0]) + 1) % 12 + 1
         year = dates.dt.year - (dates.dt.month < first_month)
         spans_two = 5 <= first_month <= 11
-        seasons = self._per_match(metric).groupby(year.rename("season"))
+        seasons = self.losses(metric).groupby(year.rename("season"))
         table = seasons.mean().where(seasons.count().eq(seasons.size(), axis=0))
         table.insert(0, "matches", seasons.size())
         return table.rename(lambda year: f"{year}/{(year + 1) % 100:02}" if spans_two else str(year))
@@ -107,13 +98,7 @@ class Backtest(Displayed):
         lines: list[Section] = [f"{count(len(self._matches), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"]
         if ties := int((~self._matches.scored).sum()):
             lines[0] += f"; {count(ties, 'tie')} not scored, since no draw is forecast"
-        lines += [f"{name}: {self._learned[name]}", self.scores]
-        for other, row in self.compare().iterrows():
-            lines.append(
-                f"{self._default_metric}, {name} minus {other}: {row['difference']:+.5f} "
-                f"(95%: {row['low']:+.5f} to {row['high']:+.5f}; {count(int(row['matches']), 'match', 'matches')})"
-            )
-        return lines
+        return [*lines, f"{name}: {self._learned[name]}", self.scores, *self._verdicts(self._default_metric)]
 
     @property
     def _all(self) -> dict[str, np.ndarray]:
@@ -123,9 +108,5 @@ class Backtest(Displayed):
     def _default_metric(self) -> str:
         return "rps" if self._matches.draws else "log_loss"
 
-    def _per_match(self, metric: str | None) -> pd.DataFrame:
-        known = next((name for name in PER_MATCH if name_key(name) == name_key(metric or self._default_metric)), None)
-        if known is None:
-            raise KitError(f"found the metric {quote(metric)}, expected one of {', '.join(PER_MATCH)}")
-        columns = {name: match_scores(chances, self._matches, known) for name, chances in self._all.items()}
-        return pd.DataFrame(columns, self._matches.table.index)[self._matches.scored]
+    def _days(self) -> pd.Series:
+        return self._matches.table["date"].dt.normalize()

@@ -1,21 +1,22 @@
 """The one fitting loop: L-BFGS, or any optax optimiser, with early stopping that keeps the best step."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from kit._messages import KitError, warn
 from kit._progress import progress_bar
 
-Params = dict[str, np.ndarray]
+from ._priors import Params
 
+_PATIENT_STEPS = 3
 _thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small refit
 
 
@@ -25,7 +26,7 @@ class Losses(NamedTuple):
     valid: Any  # NaN without validation matches
 
 
-Evaluate = Callable[[Params], tuple[Losses, Params]]  # the losses, and the objective's gradient
+Evaluate = Callable[[np.ndarray], tuple[Losses, np.ndarray]]  # the losses, and the objective's gradient
 
 
 class Learned(NamedTuple):
@@ -38,17 +39,13 @@ class Training:
     optimizer: Any = None
     max_steps: int = 1000
     patience: int = 100
-    tolerance: float = 1e-10  # L-BFGS stops at a step that gains less than this
+    tolerance: float = 0.01  # L-BFGS stops once three steps gain less than this, in nats over all matches
 
     def __post_init__(self) -> None:
         if self.max_steps < 0 or self.patience < 1:
             raise KitError(
                 f"found max_steps={self.max_steps} and patience={self.patience}, expected at least 0 and at least 1"
             )
-
-    @property
-    def settings(self) -> dict[str, int]:
-        return {"max_steps": self.max_steps, "patience": self.patience}
 
 
 class _Watch:
@@ -57,13 +54,15 @@ class _Watch:
     def __init__(self, training: Training, bar: Any) -> None:
         self.training, self.bar = training, bar
         self.path: list[Losses] = []
-        self.best: Params = {}
+        self.best: Any = None
         self.best_step, self.best_loss = 0, np.inf
 
-    def should_stop(self, params: Params, losses: Losses) -> bool:
+    def should_stop(self, params: Any, losses: Losses) -> bool:
         losses = Losses(*map(float, losses))
         step = len(self.path)
         if not np.isfinite(losses.objective):
+            if not step:
+                raise KitError("the model's loss is not finite at its priors' centres, so it cannot be fitted")
             warn(f"training diverged at step {step}, so step {self.best_step} is kept; lower the learning rate")
             return True
         self.path.append(losses)
@@ -80,19 +79,38 @@ class _Watch:
 
 
 def minimise(
-    evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], training: Training, progress: bool
-) -> Learned:
-    """The parameters of the step with the lowest validation loss or, without one, the lowest objective.
+    evaluate: Evaluate,
+    start: np.ndarray,
+    steps: np.ndarray,
+    size: float,
+    training: Training,
+    progress: bool,
+    with_covariance: bool = False,
+) -> tuple[np.ndarray, pd.DataFrame, np.ndarray | None]:
+    """The step with the lowest validation loss or, without one, the lowest objective; the losses; and a covariance.
 
     Args:
-        scale: for each parameter, a change that moves the objective about as much as the others' do.
+        steps: about each number's standard deviation, or a square root of their covariance.
+        size: the number of matches that the objective is a mean over.
     """
-    if training.optimizer is not None:
-        return follow(_optax_steps(evaluate, start, training.optimizer), training, progress)
-    with progress_bar("fitting", "step", None, progress) as bar:
+    covariance = None
+    with progress_bar("fitting", "step", training.optimizer and training.max_steps, progress) as bar:
         watch = _Watch(training, bar)
-        _run_lbfgs(evaluate, start, scale, watch)
-    return watch.learned()
+        if training.optimizer is None:
+            found = _run_lbfgs(evaluate, start, steps, size, watch)
+            if with_covariance:
+                root = steps if steps.ndim == 2 else np.diag(steps)
+                covariance = root @ (root.T if found is None else found.hess_inv.matmat(root.T))
+        else:
+            own_steps = _optax_steps(
+                evaluate,
+                start,
+                (np.hypot.reduce(steps, axis=1) if steps.ndim == 2 else steps) * size**0.5 / 2,
+                training.optimizer,
+            )
+            while not watch.should_stop(*next(own_steps)):
+                pass
+    return watch.best, watch.learned().loss_path, covariance
 
 
 def follow(steps: Iterator[tuple[Params, Losses]], training: Training, progress: bool, unit: str = "step") -> Learned:
@@ -104,54 +122,61 @@ def follow(steps: Iterator[tuple[Params, Losses]], training: Training, progress:
     return watch.learned()
 
 
-def _run_lbfgs(evaluate: Evaluate, start: Params, scale: Mapping[str, ArrayLike], watch: _Watch) -> None:
-    """SciPy's L-BFGS: it needs no learning rate and, unlike optax's, nothing more to compile."""
+def _run_lbfgs(evaluate: Evaluate, start: np.ndarray, steps: np.ndarray, size: float, watch: _Watch) -> Any:
+    """SciPy's L-BFGS, in coordinates where the objective is about a unit bowl. It needs no learning rate."""
     from scipy.optimize import minimize
 
-    ends = np.cumsum([values.size for values in start.values()])
-
-    def flatten(tree: Mapping[str, ArrayLike]) -> np.ndarray:
-        return np.concatenate([np.broadcast_to(tree[name], start[name].shape).ravel() for name in start])
-
-    origin, unit = flatten(start), flatten(scale)
+    first = evaluate(start)
+    if watch.should_stop(start, first[0]):
+        return None
     latest: list[Any] = []
 
-    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        pieces = np.split(origin + unit * steps, ends[:-1])
-        params = {name: piece.reshape(start[name].shape) for name, piece in zip(start, pieces, strict=True)}
-        losses, gradient = evaluate(params)
-        latest[:] = params, losses
-        value, slope = float(losses.objective), unit * flatten(gradient)
-        # SciPy would take a NaN for convergence. A high value makes it try a shorter step.
-        return (value, slope) if np.isfinite(value + slope.sum()) else (ceiling, np.zeros_like(slope))
+    def objective(move: np.ndarray) -> tuple[float, np.ndarray]:
+        place = start + (steps @ move if steps.ndim == 2 else steps * move)
+        losses, gradient = evaluate(place) if move.any() else first
+        latest[:] = place, losses
+        if not np.isfinite(losses.objective + gradient.sum()):
+            # SciPy would take a NaN for convergence. A high value makes it try a shorter step.
+            return size * (first[0].objective + 1), np.zeros_like(move)
+        return size * losses.objective, size * (gradient @ steps if steps.ndim == 2 else gradient * steps)
 
     def after_step(_: np.ndarray) -> None:
         if watch.should_stop(*latest):
             raise StopIteration
+        earlier, *_others, last = watch.path[-_PATIENT_STEPS - 1 :]
+        if len(watch.path) > _PATIENT_STEPS and size * (earlier.objective - last.objective) < watch.training.tolerance:
+            raise StopIteration
 
-    first = evaluate(start)[0]
-    ceiling = float(first.objective) + 1
-    if not watch.should_stop(start, first):
-        options = {"ftol": watch.training.tolerance, "gtol": 1e-7, "maxcor": 40}
-        no_steps = np.zeros_like(origin)
-        with _thread_pools().limit(limits=1, user_api="blas"):  # its idle threads spin on the cores that XLA needs
-            minimize(objective, no_steps, jac=True, method="L-BFGS-B", callback=after_step, options=options)
+    options = {"ftol": 1e-13, "gtol": 1e-4, "maxcor": 40}
+    with _thread_pools().limit(limits=1, user_api="blas"):  # its idle threads spin on the cores that XLA needs
+        return minimize(
+            objective, np.zeros_like(start), jac=True, method="L-BFGS-B", callback=after_step, options=options
+        )
 
 
-def _optax_steps(evaluate: Evaluate, params: Params, optimizer: Any) -> Iterator[tuple[Params, Losses]]:
+def _optax_steps(
+    evaluate: Evaluate, start: np.ndarray, unit: np.ndarray, optimizer: Any
+) -> Iterator[tuple[np.ndarray, Losses]]:
+    """It moves from zero, in units under which the usual learning rates work."""
     import optax
 
-    optimizer = optax.with_extra_args_support(optimizer)
+    def with_gradient(move: Any) -> tuple[jax.Array, jax.Array]:
+        with jax.disable_jit(False):
+            losses, gradient = evaluate(start + unit * np.asarray(move))
+        return jnp.asarray(losses.objective), jnp.asarray(unit * gradient)
 
-    @jax.jit
-    def advance(params: Params, state: Any, value: jax.Array, gradient: Params) -> tuple[Params, Any]:
-        # Line searches and schedules that watch the loss take these; other optimisers ignore them.
-        extras = {"value": value, "grad": gradient, "value_fn": lambda trial: evaluate(trial)[0].objective}
-        updates, state = optimizer.update(gradient, state, params, **extras)
-        return optax.apply_updates(params, updates), state
-
-    state = optimizer.init(params)
+    value = jax.custom_vjp(lambda move: with_gradient(move)[0])
+    value.defvjp(with_gradient, lambda gradient, scale: (scale * gradient,))
+    optimizer, move = optax.with_extra_args_support(optimizer), np.zeros_like(start)
+    state, update = optimizer.init(jnp.asarray(move)), jax.jit(optimizer.update)
     while True:
-        losses, gradient = evaluate(params)
-        yield params, losses
-        params, state = advance(params, state, losses.objective, gradient)
+        losses, gradient = evaluate(start + unit * move)
+        yield start + unit * move, losses
+        # Line searches and schedules that watch the loss take these; other optimisers ignore them.
+        extras = {"value": jnp.asarray(losses.objective), "grad": jnp.asarray(unit * gradient)}
+        try:
+            step, state = update(extras["grad"], state, move, **extras)
+        except TypeError:  # it asks for the objective itself, which runs in Python, and so must the search
+            with jax.disable_jit():
+                step, state = optimizer.update(extras["grad"], state, jnp.asarray(move), value_fn=value, **extras)
+        move = move + np.asarray(step)

@@ -1,15 +1,15 @@
 """Results as the arrays that models compute on."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from kit._messages import did_you_mean, quote, some
-from kit.results import Fixtures, Teams, names_by_id
+from kit._messages import KitError, did_you_mean, quote, some
+from kit.results import Fixtures, Teams, columns_of_sides, names_by_id
 
 from . import engine
 from ._compute import pad, padded_size
@@ -21,7 +21,7 @@ LATEST = np.iinfo(np.int64).max  # the day of a fixture without a date
 _MATCHES_TO_RULE_OUT_DRAWS = 100
 _HANDFUL = 30
 MOST_GOALS = 15  # of both sides together, on average, in a low-scoring sport
-_OPENING_DAYS = 90
+OPENING_DAYS = 90
 
 
 def day_numbers(dates: np.ndarray | np.datetime64) -> np.ndarray:
@@ -33,12 +33,24 @@ def _has_draws(table: pd.DataFrame) -> bool:
     """A handful of low scores without a draw proves nothing, and ruling draws out would cost dearly."""
     home, away = table["home_score"], table["away_score"]
     low_scoring = 1 < (home + away).mean() <= MOST_GOALS
+    if low_scoring and (2 * home % 1 != 0).mean() > 0.5:
+        raise KitError(
+            f"found scores such as {home.iloc[0]:g}-{away.iloc[0]:g}, which look like expected goals and never tie. Give "
+            "the real scores, with these as home_xg and away_xg, or --no-draws (draws=False) if they are the real ones"
+        )
     return bool((home == away).any() or (low_scoring and len(table) < _HANDFUL))
 
 
-def _known(noun: str, name: str, known: Teams) -> str:
-    hint = did_you_mean(name, known.names) or (f" ({some(known.names)})" if noun == "league" else "")
+def wanted_instead(column: str, name: str, known: Teams) -> str:
+    noun = column.rpartition("_")[2]
+    hint = did_you_mean(name, known.names) or ("" if noun == "team" else f" ({some(known.names)})")
     return f"a known {noun}{hint}; if {quote(name)} is new, pass --allow-new (allow_new=True in Python)"
+
+
+def _contrasts(home: np.ndarray, away: np.ndarray) -> list[np.ndarray]:
+    """Of a covariate that each side has: the difference, which suits an age, and the log ratio, which suits a rank."""
+    ratio = np.divide(home, away, out=np.ones_like(home), where=(home > 0) & (away > 0))
+    return [np.nan_to_num(home - away), np.log(ratio)]
 
 
 class Pairings(NamedTuple):
@@ -49,6 +61,9 @@ class Pairings(NamedTuple):
     neutral: np.ndarray
     league: np.ndarray  # -1 where it is not known
     covariates: np.ndarray  # (pairings, k)
+    surface: np.ndarray  # -1 likewise
+    best_of: np.ndarray  # NaN likewise
+    odds: np.ndarray  # (pairings, outcomes), from before the match, and never the closing ones
 
     def take(self, rows: np.ndarray | slice) -> "Pairings":
         return Pairings(*(values[rows] for values in self))
@@ -60,10 +75,11 @@ class Matches:
 
     table: pd.DataFrame
     teams: Teams
-    pairings: Pairings
-    outcome: np.ndarray  # HOME, DRAW or AWAY
-    draws: bool  # whether a draw is forecast
     leagues: Teams
+    surfaces: Teams
+    draws: bool  # whether a draw is forecast
+    covariates: Sequence[str] = ()
+    kept: dict[Any, Any] = field(default_factory=dict, init=False)  # what a model has worked out from these
 
     @classmethod
     def encode(
@@ -76,50 +92,89 @@ class Matches:
         learn_from: int | None = None,
     ) -> Self:
         """Number teams and leagues after the known ones. The first `learn_from` matches settle `draws=None`."""
-        names = pd.concat([table["home_team"], table["away_team"]], ignore_index=True)
-        stacked, spellings = pd.factorize(names)
-        codes = stacked.reshape(2, -1).T
-        in_order = np.array(spellings.tolist(), object)[pd.unique(codes.ravel())]
-        teams = Teams([*known_teams, *in_order], names_by_id(table))
-        league = table.get("league", pd.Series("", table.index)).fillna("")
-        leagues = Teams([*known_leagues, *filter(None, league.unique())])
-        pairings = Pairings(
-            teams.index(spellings)[codes],
-            day_numbers(table["date"].to_numpy()),
-            table["neutral"].to_numpy(bool),
-            leagues.index(league),
-            np.empty((len(table), 0)),
+        stacked, spellings = pd.factorize(pd.concat([table["home_team"], table["away_team"]], ignore_index=True))
+        in_order = np.array(spellings.tolist(), object)[pd.unique(stacked.reshape(2, -1).T.ravel())]
+        leagues, surfaces = (
+            Teams([*known, *filter(None, table[name].dropna().unique() if name in table else [])])
+            for name, known in (("league", known_leagues), ("surface", ()))
         )
-        outcome = DRAW + np.sign(table["away_score"].to_numpy() - table["home_score"].to_numpy()).astype(np.int8)
         if draws is None:
             draws = _has_draws(table.iloc[: max(learn_from or len(table), _MATCHES_TO_RULE_OUT_DRAWS)])
-        return cls(table, teams, pairings, outcome, draws, leagues)
+        return cls(table, Teams([*known_teams, *in_order], names_by_id(table)), leagues, surfaces, draws)
+
+    @cached_property
+    def pairings(self) -> Pairings:
+        return self.pairings_from(self.table, day_numbers(self.table["date"].to_numpy()))
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """(matches, 2)."""
+        return self.table[["home_score", "away_score"]].to_numpy(float)
+
+    @cached_property
+    def outcome(self) -> np.ndarray:
+        """HOME, DRAW or AWAY."""
+        return DRAW + np.sign(self.scores[:, 1] - self.scores[:, 0]).astype(np.int8)
+
+    def pairings_from(self, columns: "pd.DataFrame | Mapping[str, Any]", day: np.ndarray) -> Pairings:
+        """From the kit's columns. Unknown teams are new ones."""
+
+        def numbers(name: str) -> np.ndarray:
+            return np.asarray(columns[name], float) if name in columns else np.full(len(day), np.nan)
+
+        def places(name: str, known: Teams) -> np.ndarray:
+            return known.index(columns[name]) if name in columns and len(known) else np.full(len(day), -1, np.int32)
+
+        sides = np.column_stack([self.teams.index(columns[side]) for side in ("home_team", "away_team")])
+        tilts = [
+            tilt
+            for name in self.covariates
+            for tilt in ([numbers(name)] if name in self.table else _contrasts(*map(numbers, columns_of_sides(name))))
+        ]
+        return Pairings(
+            np.where(sides < 0, len(self.teams), sides),
+            day,
+            np.asarray(columns["neutral"], bool),
+            places("league", self.leagues),
+            np.array(tilts).reshape(len(tilts), len(day)).T,
+            places("surface", self.surfaces),
+            numbers("best_of"),
+            np.column_stack([numbers(f"{outcome}_odds") for outcome in self.outcomes]),
+        )
 
     def pairings_of(self, fixtures: Fixtures, allow_new: bool) -> Pairings:
-        """Unknown teams and leagues are errors, unless they are allowed."""
-        rows, sides = fixtures.rows, []
-        for side in ("home_team", "away_team"):
-            numbers = self.teams.index(rows[side])
-            if (numbers < 0).any() and not allow_new:
-                fixtures.refuse_team(side, numbers < 0, _known("team", rows[side].iloc[numbers.argmin()], self.teams))
-            sides.append(np.where(numbers < 0, len(self.teams), numbers))
-        league = np.full(len(rows), -1)
-        if "league" in rows and len(self.leagues):
-            league = self.leagues.index(rows["league"])
-            if (unknown := (league < 0) & (rows["league"] != "").to_numpy()).any() and not allow_new:
-                wanted = _known("league", rows["league"].iloc[unknown.argmax()], self.leagues)
-                fixtures.table.refuse(fixtures.choice.roles["league"], unknown, wanted)
-        neutral = rows["neutral"].to_numpy()
-        return Pairings(np.column_stack(sides), day_numbers(fixtures.day), neutral, league, fixtures.covariates)
+        """Unknown teams, leagues and surfaces are errors, unless they are allowed."""
+        for name, known in self.names.items():
+            if name in fixtures.rows and len(known) and not allow_new:
+                values = fixtures.rows[name]
+                if (unknown := (known.index(values) < 0) & (values.notna() & (values != "")).to_numpy()).any():
+                    fixtures.refuse(name, unknown, wanted_instead(name, values.iloc[unknown.argmax()], known))
+        return self.pairings_from(fixtures.rows, day_numbers(fixtures.day))
+
+    def each_team(self, day: int) -> Pairings:
+        """Every team against itself on neutral ground, to ask a model how it rates them."""
+        columns = {"home_team": self.teams.names, "away_team": self.teams.names, "neutral": [True] * len(self.teams)}
+        pairings = self.pairings_from(columns, np.full(len(self.teams), day))
+        return pairings._replace(covariates=np.zeros_like(pairings.covariates))
+
+    @property
+    def names(self) -> dict[str, Teams]:
+        """What each column of names may hold."""
+        return {"home_team": self.teams, "away_team": self.teams, "league": self.leagues, "surface": self.surfaces}
 
     def with_covariates(self, names: Sequence[str]) -> Self:
-        return replace(self, pairings=self.pairings._replace(covariates=self.table[list(names)].to_numpy(float)))
+        return replace(self, covariates=names)
 
     def part(self, rows: slice) -> Self:
-        return replace(self, table=self.table.iloc[rows], pairings=self.pairings.take(rows), outcome=self.outcome[rows])
+        part = replace(self, table=self.table.iloc[rows])
+        vars(part).update(pairings=self.pairings.take(rows), scores=self.scores[rows])
+        return part
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"kept": {}}
 
     def __len__(self) -> int:
-        return len(self.outcome)
+        return len(self.table)
 
     @property
     def outcomes(self) -> list[str]:
@@ -133,7 +188,7 @@ class Matches:
 
     def before(self, day: int | np.ndarray) -> int:
         """How many matches were played before this day."""
-        return int(np.searchsorted(self.pairings.day, day))
+        return int(self.pairings.day.searchsorted(day))
 
     @property
     def size(self) -> int:
@@ -146,28 +201,15 @@ class Matches:
         return padded_size(len(self.teams) + 3)
 
     @property
-    def league_slots(self) -> int:
-        """The length that arrays of leagues are padded to, after a first place for an unknown one."""
-        return (len(self.leagues) // 16 + 1) * 16
-
-    def opening_end(self, league: np.ndarray | None = None) -> np.ndarray:
-        """The day from which a team's debut is that of a newcomer to an established field, or to its league."""
-        days = self.pairings.day
-        if league is None:
-            return days[0] + _OPENING_DAYS
-        first = np.full(len(self.leagues) + 1, LATEST - _OPENING_DAYS)
-        np.minimum.at(first, self.pairings.league, days)
-        first[-1] = days[0]
-        return first[league] + _OPENING_DAYS
+    def opening_end(self) -> int:
+        """The day from which a team's debut is that of a newcomer to an established field."""
+        return int(self.pairings.day[0]) + OPENING_DAYS
 
     @cached_property
     def schedule(self) -> engine.Schedule:
-        return self.schedule_of(self.size)
-
-    def schedule_of(self, size: int) -> engine.Schedule:
         sides, days = self.pairings.sides, self.pairings.day
         fillers = [self.team_slots - 2, self.team_slots - 1]
-        return engine.plan(pad(sides, size, fillers), pad(days, size, days[-1]), self.team_slots)
+        return engine.plan(pad(sides, self.size, fillers), pad(days, self.size, days[-1]), self.team_slots)
 
     def slots(self, pairings: Pairings) -> np.ndarray:
         """Where the tape holds both sides' states at the start of each pairing's day."""

@@ -3,20 +3,27 @@
 import os
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from kit._display import Displayed, Section
-from kit._messages import KitError
+from kit._messages import KitError, did_you_mean, quote
 from kit._paths import user_path
-from kit.results import Results, ResultsSource, read_fixtures, read_results
-from kit.tables import Source, fingerprint, refuse_overwrite, unchanged
+from kit.results import Results, ResultsSource, columns_of_sides, read_fixtures, read_results
+from kit.tables import Source, fingerprint, parse_date, refuse_overwrite, unchanged
 
 from . import _ratings, _store
-from ._fitting import Learned, Params
-from ._matches import OUTCOMES, Matches, Pairings, day_numbers
+from ._fitting import Learned
+from ._forecaster import Forecaster
+from ._hindsight import warn_of_hindsight
+from ._labels import read_labelled
+from ._matches import LATEST, OUTCOMES, Matches, Pairings, day_numbers, wanted_instead
+from ._objective import CURVATURE
+from ._priors import Params
 from ._scoring import mean_scores
 from ._split import Date, Split, split_matches
 from ._walk_forward import walk_forward
@@ -26,11 +33,18 @@ if TYPE_CHECKING:
 
 Columns = dict[str, np.ndarray]
 
+MODELS: dict[str, type["Model"]] = {}
+
 _FEATURE_GROWTH = 1.5  # features start at the first match, so the usual growth would take many more fits
 
 
-class Model(Displayed):
+class Model(Forecaster, Displayed):
     """Settings go to the constructor and data to `fit`. What was learned ends in an underscore.
+
+    A subclass that sets `name` is known by it, to `load_model` and the command line too.
+
+    Args:
+        draws: whether to forecast draws; by default, if the results hold any.
 
     Attributes:
         results_: the matches that the model knows, and the rows that it last set aside.
@@ -41,7 +55,12 @@ class Model(Displayed):
     """
 
     name: ClassVar[str]
+    forecasts_in_blocks: ClassVar[bool] = False  # so that any number of pairings takes the same compiled code
+    draws: bool | None = None
+    # The further columns that it reads.
     covariates: Sequence[str] = ()
+    statistics: Sequence[str] = ()
+    context: str | None = None
     results_: Results
     params_: Params
     scores_: pd.DataFrame
@@ -53,6 +72,18 @@ class Model(Displayed):
 
     def __init__(self, *, draws: bool | None = None) -> None:
         self.draws = draws
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        is_built_in = cls.__module__.startswith("kit.")
+        if "name" not in vars(cls):
+            if is_built_in:  # a base of others
+                return
+            cls.name = cls.__name__.casefold()
+        earlier = MODELS.get(cls.name.casefold())
+        if earlier is not None and earlier.__module__.startswith("kit.") and not is_built_in:
+            cls.name = f"{cls.__module__.strip('_')}.{cls.name}"  # or files of the kit's own would open as this one
+        MODELS[cls.name.casefold()] = cls
 
     @abstractmethod
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
@@ -77,10 +108,14 @@ class Model(Displayed):
         """(matches, 2) values of both sides after each match, by name, starting with `rating`."""
         raise KitError(f"the {self.name} model rates no teams; fit one that does, such as elo")
 
+    def migrate(self, params: Params, matches: Matches) -> Params:
+        """Today's parameters for those of a file of format 1."""
+        return params
+
     @property
     def settings(self) -> dict[str, Any]:
-        """The constructor's arguments, as a model file stores them."""
-        return {"draws": self.draws}
+        """The constructor's arguments, as a model file stores them: all but an optimiser."""
+        return {name: value for name, value in self.get_params().items() if name != "optimizer"}
 
     @property
     def constants_(self) -> dict[str, float]:
@@ -90,6 +125,7 @@ class Model(Displayed):
     def fit(
         self,
         results: ResultsSource,
+        y: Any = None,
         *,
         valid_from: Date | None = None,
         test_from: Date | None = None,
@@ -100,15 +136,23 @@ class Model(Displayed):
         """Learn the parameters afresh, by default from every match.
 
         Validation matches choose the step to keep, and test matches are only scored. Ratings take in them all.
+
+        Args:
+            y: for scikit-learn, a label for each row of a DataFrame. They become the `classes_`.
         """
-        results = read_results(results, covariates=self.covariates)
+        if y is None:
+            results, labels = read_for([self], results), None
+        else:
+            results, labels = read_labelled(results, y, partial(read_for, [self]))
         dates = results.matches["date"].to_numpy()
         split = split_matches(dates, valid_from, test_from, valid_fraction, test_fraction)
         matches = Matches.encode(results.matches, self.draws, learn_from=split.test.start).with_covariates(
             self.covariates
         )
+        warn_of_hindsight(matches)
         self.params_, self.loss_path_ = self.learn(matches, split, progress=progress)
-        self.results_, self._matches, self._origin = results, matches, None
+        self.params_.pop(CURVATURE, None)
+        self.results_, self._matches, self._origin, self._labels = results, matches, None, labels
         self.fitted_until_ = dates[split.test.start - 1].astype("datetime64[D]")
 
         forecasts = self.forecast(self.params_, matches, matches.pairings)
@@ -121,7 +165,7 @@ class Model(Displayed):
     def update(self, results: ResultsSource) -> Self:
         """Move the ratings by new results, and leave the parameters. A known match counts once, with its new score."""
         known = self._fitted()
-        extended = self.results_.extended(read_results(results, covariates=self.covariates, known=self.results_))
+        extended = self.results_.extended(read_for([self], results, known=self.results_))
         self._know(extended, known.draws, known.teams.names, known.leagues.names)
         self._updated = True
         return self
@@ -147,30 +191,44 @@ class Model(Displayed):
         matches = self._fitted()
         read = read_fixtures(
             fixtures,
-            columns=columns,
+            columns=_with_context([self], columns),
             date_format=date_format,
             encoding=encoding,
             covariates=self.covariates,
             known=matches.table,
         )
-        pairings = matches.pairings_of(read, allow_new)
-        forecasts = pd.DataFrame(self.forecast(self.params_, matches, pairings))
-        seen = pairings.day <= day_numbers(self.fitted_until_)
-        if seen.any():  # the parameters know how these dates ended
-            past = walk_forward(self, matches, pairings.take(seen))[0]
-            forecasts.loc[seen] = past.reindex(columns=forecasts.columns).to_numpy()
-        return read.with_columns({name: forecasts[name].to_numpy() for name in self._shown(forecasts, details)})
+        return read.with_columns(self._forecasts(matches.pairings_of(read, allow_new), details))
 
     def predict_match(
-        self, home: object, away: object, *, neutral: bool = False, details: bool = False, allow_new: bool = False
+        self,
+        home: object,
+        away: object,
+        *,
+        neutral: bool = False,
+        details: bool = False,
+        allow_new: bool = False,
+        date: Date | None = None,
+        **known: Any,
     ) -> pd.Series:
-        """The forecast of one match between two named teams, played next, with any covariates at zero."""
-        if not allow_new:
-            _ratings.number_teams(self._fitted().teams, [home, away])
-        fixture = pd.DataFrame({"home_team": [home], "away_team": [away], "neutral": neutral})
-        fixture = fixture.assign(**dict.fromkeys(self.covariates, 0.0))
-        forecast = self.predict(fixture, details=details, allow_new=True).drop(columns=fixture.columns)
-        return forecast.iloc[0].rename(f"{home} v {away}")
+        """The forecast of one match between two named teams. Without a date, it is played next.
+
+        Args:
+            known: other columns of a fixture, such as `league`, `surface`, `best_of` and each covariate.
+        """
+        matches = self._fitted()
+        fixture = {"home_team": home, "away_team": away, "neutral": neutral} | self._checked(known)
+        for column, names in matches.names.items():
+            if column in fixture and len(names) and not allow_new and names.index([fixture[column]])[0] < 0:
+                name = str(fixture[column])
+                raise KitError(f"found {quote(name)}, expected {wanted_instead(column, name, names)}")
+        day = np.array([LATEST if date is None else day_numbers(parse_date(date, "the date"))])
+        pairings = matches.pairings_from({name: [value] for name, value in fixture.items()}, day)
+        if pairings.sides[0, 0] == pairings.sides[0, 1] < len(matches.teams):
+            raise KitError(f"found {quote(home)} on both sides, expected two teams")
+        forecast = self._forecasts(pairings, details)
+        return pd.Series(
+            np.concatenate(list(forecast.values())), _index(tuple(forecast)).view(), name=f"{home} v {away}"
+        )
 
     def features(self, results: "ResultsSource | None" = None, *, progress: bool = True) -> pd.DataFrame:
         """For each match, the numbers that the model had before its day: a table to train another model on.
@@ -184,15 +242,27 @@ class Model(Displayed):
         if results is None:
             matches = self._fitted()
         else:
-            table = read_results(results, covariates=self.covariates).matches
+            table = read_for([self], results).matches
             matches = Matches.encode(table, self.draws).with_covariates(self.covariates)
         forecasts, _ = walk_forward(self, matches, matches.pairings, growth=_FEATURE_GROWTH, progress=progress)
         return forecasts.drop(columns=[] if matches.draws else "draw").set_axis(matches.table.index)
 
     @property
     def ratings_(self) -> pd.DataFrame:
-        """Each team's latest rating, best first, with its number of matches and the date of its last."""
-        return _ratings.latest(self.history())
+        """Each team's rating as of the latest date, its number of matches, the date of its last, and if it is `active`.
+
+        Those that played in the last year are, and come first, best first.
+        """
+        matches = self._fitted()
+        strengths = _ratings.of_each_side(
+            self.forecast(self.params_, matches, matches.each_team(matches.pairings.day[-1] + 1))
+        )
+        if "rating" in strengths:
+            return _ratings.current(matches, {name: values[:, 0] for name, values in strengths.items()})
+        last = pd.Series(matches.pairings.sides.ravel()).drop_duplicates(keep="last").sort_values().index
+        return _ratings.current(
+            matches, {name: values.ravel()[last] for name, values in self.strengths(self.params_, matches).items()}
+        )
 
     def history(self, teams: Sequence[object] | str | None = None) -> pd.DataFrame:
         """A row for each team after each of its matches: `date`, `team`, `rating`."""
@@ -201,7 +271,7 @@ class Model(Displayed):
 
     def plot_ratings(self, teams: Sequence[object] | str | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """The rating history of these teams, or of the best six that played in the last year."""
-        return _ratings.plot(self.history(teams), every_team=teams is not None, ax=ax)
+        return _ratings.plot(self.history(_ratings.leaders(self.ratings_) if teams is None else teams), ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its matches to one file, which `kit.load_model` reads."""
@@ -234,6 +304,8 @@ class Model(Displayed):
         model.params_, model.scores_, model.loss_path_ = saved.params, saved.scores, saved.loss_path
         model.fitted_until_, model._origin = saved.fitted_until, saved.origin
         model._know(saved.results, saved.draws, saved.teams, saved.leagues)
+        if saved.version == 1:
+            model.params_ = model.migrate(saved.params, model._matches)
         return model
 
     def _sections(self) -> list[Section]:
@@ -241,6 +313,12 @@ class Model(Displayed):
             return [f"{self.name}, not fitted"]
         draws = "with draws" if self._matches.draws else "without draws"
         return [f"{self.name}, {draws}: {self.describe(self.params_, self._matches)}", str(self.results_), self.scores_]
+
+    def __str__(self) -> str:
+        return Displayed.__repr__(self)
+
+    def _outcomes(self) -> list[str]:
+        return self._fitted().outcomes
 
     def _fitted(self) -> Matches:
         if not hasattr(self, "_matches"):
@@ -252,5 +330,54 @@ class Model(Displayed):
         matches = Matches.encode(results.matches, draws, known_teams=teams, known_leagues=leagues)
         self.results_, self._matches = results, matches.with_covariates(self.covariates)
 
-    def _shown(self, forecasts: pd.DataFrame, details: bool) -> list[str]:
-        return self._matches.outcomes + [name for name in forecasts if details and name not in OUTCOMES]
+    def _forecasts(self, pairings: Pairings, details: bool) -> Columns:
+        matches = self._matches
+        forecasts = self.forecast(self.params_, matches, pairings)
+        seen = pairings.day <= day_numbers(self.fitted_until_)
+        if seen.any():  # the parameters know how these dates ended
+            past = walk_forward(self, matches, pairings.take(seen))[0].reindex(columns=list(forecasts))
+            forecasts = {name: np.array(values, float) for name, values in forecasts.items()}
+            for name, values in forecasts.items():
+                values[seen] = past[name]
+        shown = matches.outcomes + [name for name in forecasts if details and name not in OUTCOMES]
+        return {name: forecasts[name] for name in shown}
+
+    def _checked(self, known: dict[str, Any]) -> dict[str, Any]:
+        """What `predict_match` was told of its match."""
+        table = self._matches.table
+        needed = [own for name in self.covariates for own in ([name] if name in table else columns_of_sides(name))]
+        known = {
+            "surface" if name == self.context else name: value for name, value in known.items() if value is not None
+        }
+        allowed = [*needed, "league", "surface", "best_of", *(f"{outcome}_odds" for outcome in OUTCOMES)]
+        for name in known.keys() - set(allowed):
+            raise KitError(f"found {quote(name)}{did_you_mean(name, allowed)}, expected some of {', '.join(allowed)}")
+        for name in (
+            name for name in allowed if name not in ("league", "surface") and (name in needed or name in known)
+        ):
+            least = 1 if name.endswith("_odds") and name not in needed else 0 if name == "best_of" else -np.inf
+            if not isinstance(known.get(name), Real) or not least < known[name] < np.inf:
+                found = f"{name}={known[name]!r}" if name in known else f"no value for the covariate {name}"
+                raise KitError(f"found {found}, expected a number{f' above {least}' * (least >= 0)}, as {name}=...")
+        return known
+
+
+def read_for(models: Sequence[Model], source: ResultsSource, *, also: Sequence[str] = (), **options: Any) -> Results:
+    """`read_results`, with the further columns that these models read."""
+    covariates = [*(name for model in models for name in model.covariates), *also]
+    statistics = [name for model in models for name in model.statistics]
+    columns = _with_context(models, options.pop("columns", None))
+    return read_results(source, columns=columns, covariates=covariates, statistics=statistics, **options)
+
+
+def _with_context(models: Sequence[Model], columns: Mapping[str, str | None] | None) -> dict[str, str | None]:
+    contexts = {model.context for model in models} - {None}
+    if len(contexts) > 1:
+        raise KitError(f"found the contexts {', '.join(map(quote, contexts))}, expected one for all models")
+    return ({"surface": contexts.pop()} if contexts else {}) | dict(columns or {})
+
+
+@lru_cache
+def _index(names: tuple[str, ...]) -> pd.Index:
+    """Making one takes a good part of the time that a single forecast does."""
+    return pd.Index(names)

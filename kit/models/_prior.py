@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ._fitting import Learned, Params
+from ._fitting import Learned
 from ._matches import OUTCOMES, Matches, Pairings
 from ._model import Columns, Model
+from ._priors import Params
 from ._split import Split
 
 
@@ -17,6 +18,7 @@ class Prior(Model):
     """
 
     name = "prior"
+    forecasts_in_blocks = True
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
         outcome, neutral = matches.outcome[split.train], matches.pairings.neutral[split.train]

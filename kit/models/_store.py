@@ -13,9 +13,9 @@ from kit._paths import user_path
 from kit.results import Results
 from kit.tables import ArchiveFormat, fingerprint
 
-from ._fitting import Params
+from ._priors import Params
 
-FORMAT = ArchiveFormat("matchday-kit model", version=1, written_by="kit fit")
+FORMAT = ArchiveFormat("matchday-kit model", version=2, written_by="kit fit")
 
 
 class Origin(NamedTuple):
@@ -37,6 +37,7 @@ class Saved(NamedTuple):
     loss_path: pd.DataFrame
     results: Results
     origin: Origin | None = None
+    version: int = FORMAT.version
 
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
@@ -75,4 +76,5 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
             pd.DataFrame(description["loss_path"]).rename_axis("step"),
             Results(matches.astype({"date": "datetime64[s]"}), set_aside),
             origin,
+            description["version"],
         )

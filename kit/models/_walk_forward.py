@@ -7,8 +7,8 @@ import pandas as pd
 
 from kit._progress import progress_bar
 
-from ._fitting import Params
 from ._matches import Matches, Pairings
+from ._priors import Params
 from ._split import Split
 
 if TYPE_CHECKING:
@@ -32,15 +32,15 @@ def walk_forward(
         starts.append(later.min())
 
     period = np.searchsorted(starts, known, side="right") - 1
-    longest = np.bincount(period).max()
     parts = []
     params: Params | None = None
     with progress_bar(f"walking {model.name} forward", "fit", len(starts), progress) as bar:
         for number, start in enumerate(starts):
             params = model.learn(matches, Split.at(start, start, len(matches)), progress=False, start=params).params
             rows = np.flatnonzero(period == number)
-            # Each period is filled up with repeats to one length, so that its forecast is compiled once.
-            forecasts = model.forecast(params, matches, pairings.take(np.resize(rows, longest)))
+            # Filled up with repeats to one length, each period's forecast is compiled once.
+            length = len(rows) if model.forecasts_in_blocks else np.bincount(period).max()
+            forecasts = model.forecast(params, matches, pairings.take(np.resize(rows, max(length, 2))))
             parts.append(pd.DataFrame(forecasts)[: len(rows)].set_axis(rows))
             bar.update()
     return pd.concat(parts).sort_index(), params or {}

@@ -19,21 +19,14 @@ _QUICK_COMPILE = {"xla_cpu_use_fusion_emitters": False} if version.__version_inf
 
 def quick_jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """`jax.jit`, for a function that takes longer to compile than to run."""
-    quick, plain = jax.jit(function, compiler_options=_QUICK_COMPILE, **options), jax.jit(function, **options)
-
-    def call(*arguments: Any, **named: Any) -> Any:
-        # Only an outermost function takes compiler options, and optax's line searches call this one from theirs.
-        is_inner = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((arguments, named)))
-        return (plain if is_inner else quick)(*arguments, **named)
-
-    return call
+    return jax.jit(function, compiler_options=_QUICK_COMPILE, **options)
 
 
-def write_pair(tape: jax.Array, pair: jax.Array, slot: jax.Array) -> jax.Array:
+def write_rows(tape: jax.Array, rows: jax.Array, slot: jax.Array) -> jax.Array:
     if _SLICE_WRITES_ARE_QUADRATIC:
-        slots = slot + jnp.arange(2)
-        return tape.at[slots].set(pair, mode="promise_in_bounds", unique_indices=True, wrap_negative_indices=False)
-    return lax.dynamic_update_slice_in_dim(tape, pair, slot, 0, allow_negative_indices=False)
+        slots = slot + jnp.arange(len(rows))
+        return tape.at[slots].set(rows, mode="promise_in_bounds", unique_indices=True, wrap_negative_indices=False)
+    return lax.dynamic_update_slice_in_dim(tape, rows, slot, 0, allow_negative_indices=False)
 
 
 def as_one_kernel(loop: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,8 +4,9 @@ A team's strength is a long-run level plus a form that fades. Its state is five 
 three entries of their covariance. Covariances between teams are dropped, so a match touches only its two sides.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from operator import mul
 from typing import Any, NamedTuple
 
 import jax
@@ -75,26 +76,31 @@ def strength(state: Any) -> tuple[jax.Array, jax.Array]:
 
 def update(evidence: Evidence, home: jax.Array, away: jax.Array, seen: Observation) -> tuple[jax.Array, jax.Array]:
     """Age both teams, then take one extended Kalman step."""
-    aged = age(home, seen.home), age(away, seen.away)
-    (home_mean, home_variance), (away_mean, away_variance) = map(strength, aged)
-    slope, information = evidence(home_mean - away_mean + seen.offset, seen)
-    damping = 1 / (1 + information * (home_variance + away_variance))
-    step, learned = slope * damping, information * damping
+    home, away = update_all(evidence, [age(home, seen.home), age(away, seen.away)], [1, -1], seen)
+    return home, away
 
-    def moved(state: tuple[jax.Array, ...], step: jax.Array) -> jax.Array:
+
+def update_all(evidence: Evidence, states: Sequence[Any], signs: Sequence[Any], seen: Any) -> list[jax.Array]:
+    """One extended Kalman step for aged states whose strengths, each times its sign, add up to the edge."""
+    means, variances = zip(*map(strength, states), strict=True)
+    slope, information = evidence(sum(map(mul, signs, means), seen.offset), seen)
+    damping = 1 / (1 + information * sum(sign**2 * variance for sign, variance in zip(signs, variances, strict=True)))
+
+    def moved(state: tuple[jax.Array, ...], sign: Any) -> jax.Array:
         level, form, level_variance, covariance, form_variance = state
+        step, learned = sign * (slope * damping), sign**2 * (information * damping)
         of_level, of_form = level_variance + covariance, covariance + form_variance
-        means = level + of_level * step, form + of_form * step
         return jnp.stack(
             [
-                *means,
+                level + of_level * step,
+                form + of_form * step,
                 level_variance - learned * of_level**2,
                 covariance - learned * of_level * of_form,
                 form_variance - learned * of_form**2,
             ]
         )
 
-    return moved(aged[0], step), moved(aged[1], -step)
+    return list(map(moved, states, signs))
 
 
 def states(evidence: Evidence, schedule: engine.Schedule, observations: Observation) -> jax.Array:

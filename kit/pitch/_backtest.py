@@ -8,9 +8,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from kit._display import Displayed, Section
-from kit._messages import KitError, count, some, warn
+from kit._display import Section
+from kit._messages import KitError, count, quote, some, warn
 from kit._progress import progress_bar
+from kit.models import Comparison
 from kit.submissions import losses
 from kit.tables import parse_date, refuse_overwrite, write_table
 
@@ -21,13 +22,12 @@ from ._simulation import STEPS, check_run
 from ._tallies import tally
 
 _GAMES = 5_000
-_INTERVAL = 1.96  # standard errors, for 95%
 _FIXTURE = ["date", "home_team", "away_team"]
 _TOTALS = ["home_goals", "away_goals", "home_shots", "away_shots"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest(Displayed):
+class Backtest(Comparison):
     """Forecasts of past matches, each made from earlier dates alone.
 
     Attributes:
@@ -54,22 +54,25 @@ class Backtest(Displayed):
         by_match = {"log_loss": losses.log_loss(chances, happened), "rps": losses.rps(chances, happened)}
         return pd.DataFrame({"mse": self._errors(self.simulated["goal_difference"]), **by_match}).mean()
 
-    def compare(self, **others: "Backtest") -> pd.DataFrame:
-        """Against each baseline's squared error, and that of other backtests of the same matches.
+    def losses(self, metric: str | None = None) -> pd.DataFrame:
+        """Each match's squared error in the goal difference, for the `pitch` model and each baseline."""
+        if metric not in (None, "mse"):
+            raise KitError(f"found the metric {quote(metric)}, expected mse, since the baselines give no chances")
+        return self.baselines.assign(pitch=self.simulated["goal_difference"])[["pitch", *self.baselines]].apply(
+            self._errors
+        )
 
-        Gives its `mse`, this model's as a `ratio` of it, and their paired `difference` with a 95% interval.
-        """
-        rivals = dict(self.baselines.items())
+    def compare(self, metric: str | None = None, **others: "Backtest") -> pd.DataFrame:
+        """As every comparison, also against other backtests of the same matches; with their `mse`, and the `ratio` to it."""
+        losses = self.losses(metric)
         for name, other in others.items():
             if not other.simulated[_FIXTURE].equals(self.simulated[_FIXTURE]):
                 raise KitError(f"{name}: found a backtest of other matches, expected the same ones")
-            rivals[name] = other.simulated["goal_difference"]
-        ours, rows = self._errors(self.simulated["goal_difference"]), {}
-        for name, forecast in rivals.items():
-            theirs = self._errors(forecast)
-            gap, error = (ours - theirs).mean(), _INTERVAL * (ours - theirs).sem()
-            rows[name] = (theirs.mean(), ours.mean() / theirs.mean(), gap, gap - error, gap + error)
-        return pd.DataFrame.from_dict(rows, "index", columns=["mse", "ratio", "difference", "low", "high"])
+            losses[name] = other.losses()["pitch"]
+        table = self._paired(losses)
+        return table.assign(mse=table["other"], ratio=table["first"] / table["other"])[
+            ["mse", "ratio", "difference", "low", "high"]
+        ]
 
     @property
     def realism(self) -> pd.DataFrame:
@@ -102,6 +105,9 @@ class Backtest(Displayed):
     def _difference(self) -> np.ndarray:
         return (self.real["home_goals"] - self.real["away_goals"]).to_numpy()
 
+    def _days(self) -> pd.Series:
+        return self.simulated["date"]
+
     def _errors(self, forecast: pd.Series) -> pd.Series:
         return (forecast - self._difference) ** 2
 
@@ -127,7 +133,7 @@ def backtest(
         parse_date(start, "the backtest's start"),
         None if end is None else parse_date(end, "the backtest's end"),
     )
-    events, model = read_events(events, progress=progress), Model(**(model or Model()).settings)
+    events, model = read_events(events, progress=progress), (model or Model()).clone()
     matches = events.matches.reset_index()
     if matches["date"].isna().any():
         raise KitError("found events without dates; a backtest needs a column 'date'")

@@ -10,6 +10,7 @@ import pandas as pd
 from kit._display import as_html
 from kit._messages import KitError, count, did_you_mean, quote, some
 from kit._progress import progress_bar
+from kit.models import Forecaster
 from kit.results import Teams, read_fixtures
 from kit.tables import Source, refuse_overwrite
 
@@ -29,7 +30,7 @@ _FEWEST_MOVES = 100  # about a fifth of a match
 _VENUES = ("home", "away", "neutral")
 
 
-class Model:
+class Model(Forecaster):
     """Each team's offensive and defensive potential field, with sub-models of turnovers, shots and goals.
 
     Args:
@@ -51,10 +52,10 @@ class Model:
     @property
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {"basis": self.basis, "shrinkage": self.shrinkage, "half_life": self.half_life}
+        return self.get_params()
 
-    def fit(self, events: EventsSource, *, progress: bool = True) -> Self:
-        """Learn afresh from every match among the events."""
+    def fit(self, events: EventsSource, y: None = None, *, progress: bool = True) -> Self:
+        """Learn afresh from every match among the events. They hold the goals, so scikit-learn's `y` is not used."""
         events = read_events(events, progress=progress)
         self.fit_tallies(enough_moves(tally(events, self.basis)))
         self._files = events.files
@@ -156,7 +157,7 @@ class Model:
             if not allow_new and (unknown := sides[-1] == AVERAGE).any():
                 hint = did_you_mean(names[unknown.argmax()], teams.names)
                 wanted = f"a known team{hint}; for a new one, give --allow-new (allow_new=True in Python)"
-                read.refuse_team(role, unknown, wanted)
+                read.refuse(role, unknown, wanted)
         summaries = []
         with progress_bar("simulating", "match", len(read.table), progress) as bar:
             for home, away, neutral in zip(*sides, read.rows["neutral"], strict=True):
@@ -171,7 +172,7 @@ class Model:
         refuse_overwrite(path, self._files)
         _store.write(path, self.settings, self._fitted())
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         if self._fit is None:
             return "pitch model, not fitted"
         dynamics, matches, until = self._fit
@@ -183,6 +184,10 @@ class Model:
 
     def _repr_html_(self) -> str:
         return as_html([repr(self), "" if self._fit is None else self.ratings_], digits=2)
+
+    def _outcomes(self) -> list[str]:
+        self._fitted()
+        return FORECAST[:3]
 
     def _fitted(self) -> _store.Fit:
         if self._fit is None:

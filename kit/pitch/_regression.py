@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
+from kit.models import POISSON, regress
+
 from ._geometry import CELL_CENTRES, GOAL_WIDTH, LENGTH, WIDTH
 
-_NEWTON_STEPS = 50
-_LARGEST_STEP = 2.0  # in the logarithm of a rate
 _MAP_PENALTY = 0.05
 
 
@@ -33,15 +33,7 @@ def shrunk_rows(design: sparse.csr_array, gram: np.ndarray, moment: np.ndarray, 
 
 def shrunk_factors(design: sparse.csr_array, seen: np.ndarray, expected: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """(rows,) logarithms of the factors that take each side's expected count to the one seen: a Poisson regression."""
-    rows = np.zeros(len(penalty))
-    for _ in range(_NEWTON_STEPS):
-        mean = expected * np.exp(level := design @ rows)
-        weight, moment = mean / expected.mean(), (mean * level + seen - mean) / expected.mean()
-        step = shrunk_rows(design, weight[:, None, None], moment[:, None], penalty[:, None])[:, 0] - rows
-        rows += step / max(1, abs(step).max() / _LARGEST_STEP)
-        if abs(step).max() < 1e-4:
-            break
-    return rows
+    return regress(POISSON, design, seen, penalty * expected.mean(), exposure=expected)
 
 
 def _place_features() -> np.ndarray:
@@ -60,16 +52,5 @@ _PLACE_FEATURES = _place_features()
 
 def rate_map(seen: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     """A smooth rate for each cell, by Poisson regression on the place and on the distance and angle to the goal."""
-    features = _PLACE_FEATURES
-    penalty = np.diag([0, *[_MAP_PENALTY] * (features.shape[1] - 1)])
-    weights = np.zeros(features.shape[1])
-    weights[0] = np.log(seen.sum() / exposure.sum())
-    for _ in range(_NEWTON_STEPS):
-        mean = exposure * np.exp(features @ weights)
-        slope = features.T @ (seen - mean) - penalty @ weights
-        step = np.linalg.solve(features.T @ (mean[:, None] * features) + penalty, slope)
-        change = (features @ step)[mean > 1e-6].max()
-        weights += step / max(1, change / _LARGEST_STEP)
-        if abs(step).max() < 1e-6:
-            break
-    return np.exp(features @ weights)
+    usual, penalty = seen.sum() / exposure.sum(), np.array([0, *[_MAP_PENALTY] * (_PLACE_FEATURES.shape[1] - 1)])
+    return usual * np.exp(_PLACE_FEATURES @ regress(POISSON, _PLACE_FEATURES, seen, penalty, exposure=usual * exposure))

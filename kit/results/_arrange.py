@@ -34,12 +34,12 @@ def put_home_first(rows: pd.DataFrame) -> pd.DataFrame:
     """Sides in an order that does not give the result away: by venue where there is one, or else by name."""
     venue, listed = rows["venue"].to_numpy(), rows["listed"].to_numpy()
     rows = rows.assign(neutral=venue == NEUTRAL)
-    if (listed == HOME_FIRST).all():
+    if (listed == HOME_FIRST).all() and (venue != AWAY).all():
         return rows
     keys = np.array([team_key(name) for name in rows["home_team"].cat.categories], object)
     rank = np.unique(keys, return_inverse=True)[1]
     later_by_name = rank[rows["home_team"].cat.codes] > rank[rows["away_team"].cat.codes]
-    return swap_sides(rows, (listed != HOME_FIRST) & np.where(venue == NEUTRAL, later_by_name, venue == AWAY))
+    return swap_sides(rows, np.where(venue == NEUTRAL, (listed != HOME_FIRST) & later_by_name, venue == AWAY))
 
 
 def swap_sides(rows: pd.DataFrame, swap: np.ndarray) -> pd.DataFrame:
@@ -74,6 +74,10 @@ def _pairs_by_id(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
             f"{file}, row {row}: the match {quote(match_id)} has more than two rows; expected one for each team"
         )
     joined = place[within == 0].reset_index().merge(place[within == 1].reset_index(), on=["match_id", "turn"])
+    if len(own) and joined.empty:
+        raise KitError(
+            f"{own['file'].iloc[0]}: has one team's row of each match; expected the opponent's too, with the same id"
+        )
     return joined["index_x"].to_numpy(), joined["index_y"].to_numpy()
 
 

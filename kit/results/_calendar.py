@@ -1,12 +1,13 @@
 """When matches were played: from dates, from seasons and day numbers, and from the matches around them."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from kit._messages import warn
 from kit.tables import Dates, Table, date_readings, read_clock, read_numbers
 
 from ._cells import coded
@@ -38,6 +39,11 @@ def read_calendar(table: Table, choice: Choice, date_format: str | None) -> list
     """Each way to read the table's dates."""
     if "date" in choice.roles:
         return date_readings(table, choice.roles["date"], date_format)
+    if "month" in choice.roles:
+        parts = [table.text(choice.roles[role]) for role in ("year", "month", "day")]
+        columns = list(table.columns)
+        columns[choice.roles["day"]] = pc.binary_join_element_wise(*parts, "-")
+        return date_readings(replace(table, columns=columns), choice.roles["day"])
     if "day_number" not in choice.roles:
         dates = np.full(len(table), "NaT", "datetime64[s]")
         return [Dates(dates, dates)]
@@ -109,14 +115,18 @@ def settle(
         """Read the wrong way round, a week becomes the same day of several months."""
         return len(np.unique(days)) > 1 and np.diff(np.unique(days)).min() >= _MONTH * DAY
 
+    # A result may come late, but hardly by more than the other reading lies ahead.
     waits = [(days.min() - (theirs if len(theirs) else known_days).max()) / DAY for days in options]
-    follows_on = [0 <= wait <= max(_LONG_WAIT, 4 * abs(other)) for wait, other in zip(waits, waits[::-1], strict=True)]
+    follows_on = [
+        -max(_BUSY_GAP, other) <= wait <= max(_LONG_WAIT, 4 * abs(other))
+        for wait, other in zip(waits, waits[::-1], strict=True)
+    ]
     as_the_others = [set(orders) == {reading.order} for reading in readings]
     # The surest sign comes first. The last two are weaker, and must not disagree.
     for fits in (
         [not (played and days.max() > _tomorrow()) for days in options],
-        [not (is_busy and is_monthly(days)) for days in options],
         [repeats_matches(days) for days in options],
+        [not (is_busy and is_monthly(days)) for days in options],
         [(own and sum(follows_on) == 1) or usual for own, usual in zip(follows_on, as_the_others, strict=True)],
     ):
         if sum(fits) == 1:
@@ -139,7 +149,6 @@ def out_of_time(days: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.nda
             is_stray[part] |= len(counts[part]) <= _FEW_DAYS and counts[part].sum() <= _FEW_ROWS * len(everything)
     stray = np.isin(days, distinct[is_stray]) if is_stray.any() else np.zeros(len(days), bool)
     if len(known) and stray.all() and days.min() > known.max():  # a whole update may come after a long pause
-        warn(f"the new results start on {days.min()}, years after the known ones end on {known.max()}")
         stray[:] = False
     return days > _tomorrow(), stray
 

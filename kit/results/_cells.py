@@ -144,9 +144,9 @@ def read_optional(table: Table, column: int) -> np.ndarray:
 
 
 def read_odds(table: Table, columns: list[int]) -> np.ndarray:
-    """(outcomes, rows) decimal odds. A market with a price of -100 or less is American."""
+    """(outcomes, rows) decimal odds. A market with a price of -100 or less, or none under 100, is American."""
     odds = np.array([read_optional(table, column) for column in columns])
-    if (odds <= -100).any():
+    if (odds <= -100).any() or (np.isfinite(odds).any() and not (odds < 100).any()):
         odds = np.where(np.abs(odds) < 100, np.nan, odds)
         odds = 1 + np.where(odds < 0, -100 / odds, odds / 100)
     return np.where(odds > 1, odds, np.nan)

@@ -1,5 +1,6 @@
 """Which layout a table has, by its headers and its values together."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,18 +8,33 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from kit._messages import KitError, did_you_mean, quote
-from kit.tables import Table
+from kit.tables import Table, name_key
 
 from ._kinds import DATE, NAME, NO_WINNER, WINNERS, is_blank, kind_of, venue_of
-from ._layouts import CALENDARS, HEADERS, LAYOUTS, ROLES, UNNAMED, Groups, Layout, all_groups, alternatives, roles_of
+from ._layouts import (
+    CALENDARS,
+    HEADERS,
+    LAYOUTS,
+    MAY_HAVE_SCORES,
+    ROLES,
+    UNNAMED,
+    Groups,
+    Layout,
+    all_groups,
+    alternatives,
+    roles_of,
+)
 from ._teams import team_key
 
 Named = Mapping[str, str | None]  # the user's column for a role; None or "" says that there is none
 Roles = dict[str, int]
 
 _SAMPLE_ROWS = 60
+# From about 1990 to 2060: as Excel counts days, as 20240131, and in Unix seconds and milliseconds.
+_RECENT_AS_NUMBERS = ((33_000, 58_000), (1.9e7, 2.1e7), (6e8, 3e9), (6e11, 3e12))
 # A bad cell in these is an error. Other optional columns are passed over if they hold something else.
 _BY_HEADER_ALONE = {"home_shots", "away_shots", "home_shots_on_target", "away_shots_on_target"}
 
@@ -65,14 +81,21 @@ def choose_layout(table: Table, named: Named, *, played: bool = True, reserved: 
 
 
 def unused_dates(table: Table, choice: Choice) -> list[int]:
-    """Columns of dates that fill no role. Bare numbers count only under a header that speaks of time."""
+    """Columns that seem to hold dates and fill no role. Numbers count unless they are ids, or too far apart."""
     search, found = _Search(table, {}, ()), []
     for column in (column for column in range(len(table.header)) if column not in choice.roles.values()):
-        cells = search.sample(column)
-        speaks_of_time = any(
-            word in table.header[column].casefold() for word in ("date", "day", "time", "kick", "when")
-        )
-        if cells and (speaks_of_time or not cells[0].replace(".", "", 1).isdigit()) and DATE.fits(cells):
+        cells, header = search.sample(column), name_key(table.header[column])
+        if cells and all(cell.replace(".", "", 1).isdigit() for cell in cells):
+            numbers = np.array(cells, float)
+            is_recent = any(((numbers >= low) & (numbers < high)).all() for low, high in _RECENT_AS_NUMBERS)
+            is_date = is_recent and not re.search("id$|att|crowd|capacity", header) and DATE.fits(cells)
+        else:  # also without its year, or after a weekday in another language
+            is_date = any(
+                DATE.fits([re.sub(r"^\w+\.?, ", "", cell) + year for cell in cells])
+                for year in ("", " 2024")
+                if not year or any(map(str.isalpha, "".join(cells)))
+            )
+        if cells and is_date:
             found.append(column)
     return found
 
@@ -125,7 +148,14 @@ class _Search:
             return None
         if played and not self._fill_all(layout.result, roles, by_values):
             return None
-        if layout.result.keys() == {"winner"} and "winner" in roles and played and not self._names_a_side(roles):
+        if (
+            not by_values
+            and "score" in roles.keys() - self.given
+            and not self._fits("score", roles["score"])
+            and name_key(self.table.header[roles["score"]]) in MAY_HAVE_SCORES
+        ):
+            return None
+        if played and layout.result.keys() == {"winner"} and "winner" not in self.given and not self._is_winner(roles):
             return None
         is_dated = any(self._fill_all(calendar, roles, strict) for strict in (True, False) for calendar in CALENDARS)
         return roles if is_dated or not played else None
@@ -146,26 +176,29 @@ class _Search:
         attempts = []
         for layout in layouts:
             roles = dict(self.given)
-            needed = [CALENDARS[0], layout.sides, layout.result] if played else [layout.sides]
+            calendar = next((own for own in CALENDARS if self._fill_all(own, roles, by_values=True)), CALENDARS[0])
+            needed = [calendar, layout.sides, layout.result] if played else [layout.sides]
             for groups in needed:
                 self._fill_all(groups, roles, by_values=True)
-            if "season" in roles or ("date" not in roles and self._fill_all(CALENDARS[1], roles, by_values=True)):
-                needed = [CALENDARS[1], *needed[1:]] if played else needed
             gaps = [role for role in roles_of(*needed) if role not in roles]
-            attempts.append((layout.side_roles[0] not in roles or layout.side_roles[1] not in roles, roles, gaps))
-        _, roles, gaps = min((each for each in attempts if each[2]), key=lambda each: each[0], default=attempts[0])
-        free = [column for column in self.table.named if column not in roles.values() and self.sample(column)]
-        options = {role: [column for column in free if self._could_be(role, column)] for role in gaps}
+            free = [column for column in self.table.named if column not in roles.values() and self.sample(column)]
+            options = {role: [column for column in free if self._could_be(role, column)] for role in gaps}
+            short = [role for role in gaps if len(options[role]) < sum(kind_of(own) == kind_of(role) for own in gaps)]
+            # Found roles count most, then whether flags could mend the rest. A winner needs the least, and says least.
+            is_mendable = not short and "winner" not in gaps
+            if gaps:
+                attempts.append(((len(roles), is_mendable, "score" in gaps and not short), options, short))
+        _, options, short = max(attempts, key=lambda attempt: attempt[0], default=((), {}, []))
+        if "team" in options and self.table.find("opponent", "opp") is not None:
+            return f"{self.table.name}: names each opponent but not the team itself; add a column called team"
         message = (
-            f"{self.table.name}: has no column for {', '.join(gaps) or 'the result'}; found {self.table.listing()}"
+            f"{self.table.name}: has no column for {', '.join(options) or 'the result'}; found {self.table.listing()}"
         )
-        for role in gaps:
-            if len(options[role]) < sum(kind_of(other) == kind_of(role) for other in gaps):
-                few = "too few of the others hold" if options[role] else "none of the others holds"
-                return f"{message}, and {few} {kind_of(role).wanted}"
+        if short:
+            few = "too few of the others hold" if options[short[0]] else "none of the others holds"
+            return f"{message}, and {few} {kind_of(short[0]).wanted}"
         flags = [
-            column_flag(role, self.table.label(columns[0]) if len(columns) == 1 else "NAME")
-            for role, columns in options.items()
+            column_flag(role, self.table.label(own[0]) if len(own) == 1 else "NAME") for role, own in options.items()
         ]
         return f"{message}. Name each, with {' '.join(flags)} (columns= in Python)" if flags else message
 
@@ -197,15 +230,20 @@ class _Search:
             if len(entry) == 2 and entry[0] == entry[1]:
                 columns = self._in_order_of_sides(_namesakes(self.table, entry[0]), roles)
             else:
-                columns = [self._only(header, role in roles) for role, header in zip(names, entry, strict=True)]
+                columns = [
+                    None if role in roles else self._only(header, role)
+                    for role, header in zip(names, entry, strict=True)
+                ]
             found = {role: roles.get(role, column) for role, column in zip(names, columns, strict=True)}
             new = [column for role, column in found.items() if role not in roles]
             if None not in new and taken.isdisjoint(new):
                 yield {role: column for role, column in found.items() if column is not None}
 
-    def _only(self, header: str, is_filled: bool) -> int | None:
-        """Of columns that share a header and their values, any will do."""
-        columns = [] if is_filled else self.table.columns_named(header)
+    def _only(self, header: str, role: str) -> int | None:
+        """Of columns that share a header, the one whose values fit. If they are the same in all, any will do."""
+        columns = self.table.columns_named(header)
+        if len(columns) > 1:
+            columns = [column for column in columns if self.sample(column) and self._fits(role, column)]
         return columns[0] if len({tuple(self.cells(column)) for column in columns}) == 1 else None
 
     def _in_order_of_sides(self, columns: list[int], roles: Roles) -> list[int | None]:
@@ -229,6 +267,8 @@ class _Search:
     def _is_useful(self, role: str, column: int) -> bool:
         if role in _BY_HEADER_ALONE:
             return True
+        if pa.types.is_nested(self.table.columns[column].type):
+            return False
         if role == "venue":  # else it names stadiums
             return any(
                 venue_of(cell) is not None
@@ -239,7 +279,12 @@ class _Search:
             return False  # American odds are for a line of their own, not for 2.5 goals
         return self._fits(role, column) and (bool(self.sample(column)) or not role.endswith("odds"))
 
-    def _names_a_side(self, roles: Roles) -> bool:
+    def _is_winner(self, roles: Roles) -> bool:
+        """Whether that column names a side, and the table has no scores that would be lost."""
+        if name_key(self.table.header[roles["winner"]]) in MAY_HAVE_SCORES:
+            others = [at for at in self.table.named if at not in roles.values()]
+            if sum(all(map(str.isdigit, self.sample(at))) for at in others) > 1:  # as a skipped column may be
+                return False
         rows = zip(*(self.cells(roles[role]) for role in ("winner", "home_team", "away_team")), strict=True)
         known = [
             team_key(winner) in map(team_key, sides) or winner.casefold() in WINNERS

@@ -13,10 +13,11 @@ from kit._messages import KitError
 from kit._paths import user_path
 from kit.tables import Dates, Source, Table, is_lock_file, is_path, is_table_file, only_reading, read_table
 
-from ._calendar import read_calendar, read_times, settle
+from ._calendar import days_of, read_calendar, read_times, settle
 from ._cells import coded
 from ._checks import check_code_page
 from ._choose import Choice, Named, NoLayout, choose_layout, known_headers
+from ._extras import columns_for, headers_for
 from ._names import SIDES, spellings
 from ._rows import Rows, read_rows
 from ._sides import without_headings
@@ -36,6 +37,7 @@ class Options:
     date_format: str | None
     encoding: str | None
     covariates: Sequence[str]
+    statistics: Sequence[str]
 
 
 class _Part(NamedTuple):
@@ -74,6 +76,8 @@ def read_files(
     parts = [_read_part(source, name, options) for source, name in zip(sources, names, strict=True)]
     for part, dates in zip(parts, _settle_dates(parts, known), strict=True):
         part.rows["date"] = dates.moment
+        if dates.zoned:
+            part.rows["local_date"] = days_of(dates.written).astype("datetime64[s]")
     if any(part.table.dialect.guessed_encoding for part in parts):
         certain = [name for part in parts if not part.table.dialect.guessed_encoding for name in _names_in(part)]
         for part in (part for part in parts if part.table.dialect.guessed_encoding):
@@ -86,21 +90,23 @@ def read_files(
 
 
 def _read_part(source: Source, name: str, options: Options) -> _Part:
-    expected = known_headers(options.named) | set(options.covariates)
+    expected = known_headers(options.named) | headers_for([*options.covariates, *options.statistics])
     # Unknown columns are skipped for speed, and read after all if the error should say what they hold.
     for skip_others in (True, False) if is_path(source) and user_path(source).is_file() else (False,):
         table = read_table(
             source, name=name, expected=expected, skip_others=skip_others, repetitive=True, encoding=options.encoding
         )
         try:
-            choice = choose_layout(table, options.named, reserved=list(map(table.require, options.covariates)))
+            choice = choose_layout(table, options.named, reserved=columns_for(table, options.covariates))
             break
         except NoLayout:
             if not skip_others:
                 raise
     table, headings = without_headings(table, choice)
     dates = read_calendar(table, choice, options.date_format)
-    rows = read_rows(table, choice, options.covariates) | {"file": coded([table.name], np.zeros(len(table), np.int8))}
+    rows = read_rows(table, choice, options.covariates, options.statistics) | {
+        "file": coded([table.name], np.zeros(len(table), np.int8))
+    }
     if "time" in choice.roles:
         rows["time"] = read_times(table, choice.roles["time"])
     return _Part(table, choice, rows, dates, headings)
@@ -142,7 +148,9 @@ def stack(parts: list[Rows]) -> pd.DataFrame:
             columns[name] = pa.chunked_array(filled).to_pandas()
         elif not any(isinstance(piece, pd.Categorical) for piece in pieces):
             filled = [
-                np.full(len(part["row"]), np.nan) if piece is None else piece
+                np.full(len(part["row"]), np.datetime64("NaT", "s") if name == "local_date" else np.nan)
+                if piece is None
+                else piece
                 for part, piece in zip(parts, pieces, strict=True)
             ]
             columns[name] = filled[0] if len(filled) == 1 else np.concatenate(filled)

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kit._messages import KitError, quote
-from kit.tables import Dates, Source, Table, only_reading, read_numbers, read_table
+from kit.tables import Dates, Source, Table, only_reading, read_table
 
 from ._arrange import swap_sides
 from ._calendar import days_of, kickoffs, read_calendar, read_times, settle
 from ._checks import check_code_page
 from ._choose import Choice, Named, choose_layout, column_flag, known_headers, unused_dates
+from ._extras import columns_for, read_covariates
 from ._files import stack
 from ._kinds import AWAY, NEUTRAL
 from ._names import SIDES, spellings, with_one_name_each
@@ -36,18 +38,19 @@ class Fixtures:
     frame: pd.DataFrame  # the user's own columns, untouched
     rows: pd.DataFrame
     day: np.ndarray
-    covariates: np.ndarray  # (fixtures, k)
 
-    def refuse_team(self, side: str, bad: np.ndarray, wanted: str) -> None:
-        """Raise for the first row whose `home_team` or `away_team` is bad, in whichever column that team stands."""
-        is_second = (side == "away_team") != self.rows["swapped"].to_numpy()
-        for role, own in zip(self.choice.layout.side_roles, (~is_second, is_second), strict=True):
-            if bad.any() and own[bad.argmax()]:
-                self.table.refuse(self.choice.roles[role], bad, wanted)
+    def refuse(self, name: str, bad: np.ndarray, wanted: str) -> None:
+        """Raise for the first row whose value in this column of `rows` is bad, in whichever column it was given."""
+        if bad.any() and name in SIDES:
+            name = self.choice.layout.side_roles[int((name == "away_team") != self.rows["swapped"].iloc[bad.argmax()])]
+        if bad.any():
+            self.table.refuse(self.choice.roles[name], bad, wanted)
 
     def with_columns(self, added: Mapping[str, np.ndarray]) -> pd.DataFrame:
         """The user's columns and then the added ones. One whose name is taken keeps its values under another."""
-        if listing_of(self.choice) != HOME_FIRST:  # or nothing would say whose chance `home` is
+        if (
+            listing_of(self.choice) != HOME_FIRST or self.rows["swapped"].any()
+        ):  # or nothing would say whose chance `home` is
             added = {side: self.rows[side].to_numpy(object) for side in SIDES} | dict(added)
         role_of = {label: role for role, label in self.choice.columns(self.table).items()}
         renamed = {name: role_of.get(name, name) for name in added}
@@ -71,34 +74,33 @@ def read_fixtures(
     """
     named = columns or {}
     whole = read_table(source, name="fixtures", expected=known_headers(named), encoding=encoding)
-    choice = choose_layout(whole, named, played=False, reserved=list(map(whole.require, covariates)))
+    choice = choose_layout(whole, named, played=False, reserved=columns_for(whole, covariates))
     if listing_of(choice) == TEAM_ALONE:
         raise KitError(f"{whole.name}: has one team in each row; expected both teams of a fixture")
-    table, _ = without_headings(whole, choice)
+    table, _ = without_headings(whole, choice, played=False)
     if not len(table):
         raise KitError(f"{table.name}: has a header but no rows; expected at least one fixture")
-    if choice.roles.keys().isdisjoint({"date", "day_number"}) and "date" not in named:
-        _ask_about_dates(table, choice)
 
     known = pd.DataFrame({"date": []}) if known is None else known
-    rows = _read_rows(table, choice, known)
+    rows = _read_rows(table, choice, covariates, known)
     readings = settle(read_calendar(table, choice, date_format), rows, known, orders=(), played=False)
     dates = only_reading(table, choice.roles.get("date", 0), readings)
+    if np.isnat(dates.moment).all() and "date" not in named:
+        _ask_about_dates(table, choice)
     frame = source.iloc[table.rows] if isinstance(source, pd.DataFrame) else table.to_frame()
-    values = np.array([read_numbers(table, table.require(name)) for name in covariates]).reshape(-1, len(table)).T
-    return Fixtures(table, choice, frame, rows, _forecast_days(table, choice, rows, dates, known), values)
+    return Fixtures(table, choice, frame, rows, _forecast_days(table, choice, rows, dates, known))
 
 
 def _ask_about_dates(table: Table, choice: Choice) -> None:
     """Without its date, a fixture that has been played would be forecast from its own result."""
     if found := [table.label(column) for column in unused_dates(table, choice)]:
         raise KitError(
-            f"{table.name}: has dates under {quote(found[0])}, a header that the kit does not know. If they are the "
+            f"{table.name}: has dates under {quote(found[0])}, which the kit does not take for theirs. If they are the "
             f"fixtures', give {column_flag('date', found[0])}, and if not, --column date= (columns= in Python)"
         )
 
 
-def _read_rows(table: Table, choice: Choice, known: pd.DataFrame) -> pd.DataFrame:
+def _read_rows(table: Table, choice: Choice, covariates: Sequence[str], known: pd.DataFrame) -> pd.DataFrame:
     first, second = read_sides(table, choice)
     first_at, second_at = (choice.roles[role] for role in choice.layout.side_roles)
     table.refuse(first_at, first == "", "a team")
@@ -107,6 +109,7 @@ def _read_rows(table: Table, choice: Choice, known: pd.DataFrame) -> pd.DataFram
         check_code_page(table, [*first.categories, *second.categories], spellings(known))
     venue = read_venue(table, choice)
     columns = {"row": table.rows, "home_team": first, "away_team": second, **read_context(table, choice)}
+    columns |= read_covariates(table, choice, covariates, np.ones(len(table), bool))
     if "time" in choice.roles:
         columns["time"] = read_times(table, choice.roles["time"])
     rows = with_one_name_each(stack([columns]), known).assign(neutral=venue == NEUTRAL, swapped=venue == AWAY)
@@ -124,5 +127,10 @@ def _forecast_days(table: Table, choice: Choice, rows: pd.DataFrame, dates: Date
         return days
     starts = kickoffs(rows.assign(date=dates.moment))
     header = table.header[choice.roles.get("date", 0)].casefold()
-    timed = dates.zoned or bool((starts > days_of(starts)).any()) or "utc" in header or "gmt" in header
+    at_midnight = (
+        "date" in choice.roles
+        and table.columns[choice.roles["date"]].type == pa.string()
+        and ":" in table.text(choice.roles["date"])[0].as_py()
+    )
+    timed = at_midnight or dates.zoned or bool((starts > days_of(starts)).any()) or "utc" in header or "gmt" in header
     return np.fmin(days, own_days(rows.assign(date=starts), timed, known))

@@ -9,19 +9,26 @@ import numpy as np
 from kit.tables import MISSING, are_dates, read_clock
 
 DASHES = "-:\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}"
-# Penalties stand in brackets before and after it, and notes such as a.e.t. after it.
-SCORE = re.compile(rf"(?:\(\d+\) ?)?(\d+) ?[{DASHES}] ?(\d+)(?: ?[(\[*a-z].*)?", re.IGNORECASE)
+# Penalties stand in brackets before or after it, and notes such as a.e.t. after it. With a further score outside
+# brackets, or "pen" after it, the first is not the result.
+SCORE = re.compile(
+    rf"(?:\(\d+\) ?)?(\d+) ?[{DASHES}] ?(\d+)(?: ?(?!pen|pso)[a-z.*/]++| ?[(\[][^)\]]*+[)\]])*+", re.IGNORECASE
+)
 NO_SCORE = r"-+|\?|p|pp|p-p|ppd|vs?\.?|\?-\?|-:-|postponed|cancell?ed|abandoned|tb[acd]"
 WALKOVER = re.compile(r"(?i)\b(w/o|w\.?o|walk ?over|bye)\b")
 RETIRED = re.compile(r"(?i)\b(ret|retired|def|default|disqualified|awarded)\b")
-UNFINISHED = re.compile(r"(?i)\b(abandoned|abn|abd|unfinished|cancell?ed|postponed|sched|scheduled|not started)\b")
-NO_WINNER = re.compile(rf"(?i){NO_SCORE}|no result|no contest|nr|nc|n/r|\*")
+UNFINISHED = re.compile(
+    r"(?i)\b(abandoned|abn|abd|unfinished|cancell?ed|postponed|suspended|incomplete|sched|scheduled|timed|not started|ns|pst|canc)\b"
+)
+NO_WINNER = re.compile(rf"(?i){NO_SCORE}|no result|no[ _]contest|nr|nc|n/r|\*")
 
 FIRST, DRAWN, SECOND = range(3)
 WINNERS = (
-    dict.fromkeys(("red", "r", "home", "h", "home_team", "1", "1.0", "team1", "white", "player1"), FIRST)
+    dict.fromkeys(("red", "red_win", "r", "home", "h", "home_team", "1", "1.0", "team1", "white", "player1"), FIRST)
     | dict.fromkeys(("draw", "drawn", "d", "x", "tie", "tied", "1/2-1/2", "½-½"), DRAWN)
-    | dict.fromkeys(("blue", "b", "away", "a", "away_team", "2", "2.0", "team2", "black", "player2"), SECOND)
+    | dict.fromkeys(
+        ("blue", "blue_win", "b", "away", "a", "away_team", "2", "2.0", "team2", "black", "player2"), SECOND
+    )
 )
 HOME, AWAY, NEUTRAL = range(3)
 _VENUES = {
@@ -73,8 +80,9 @@ DATE = Kind("dates", lambda cells: bool(2 * np.sum(are_dates(cells)) >= len(cell
 _VENUE = Kind("venues such as H, A and N", _mostly(lambda cell: venue_of(cell) is not None))
 _KINDS = {
     **dict.fromkeys(("home_team", "away_team", "winner", "loser", "team", "opponent"), NAME),
-    **dict.fromkeys(("league", "surface", "round", "status", "neutral", "retired", "venue"), ANYTHING),
+    **dict.fromkeys(("league", "surface", "round", "status", "neutral", "venue"), ANYTHING),
     **dict.fromkeys(("winner_venue", "team_venue"), _VENUE),
+    "retired": Kind("true or false", lambda cells: all(cell.casefold() in YES + NO for cell in cells)),
     "date": DATE,
     "time": Kind("times of day", _mostly(lambda cell: not np.isnan(read_clock(cell)[0]))),
     "score": Kind("scores such as 2-1", _mostly(lambda cell: SCORE.fullmatch(cell) or WINNERS.get(cell) == DRAWN)),

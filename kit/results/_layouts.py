@@ -12,6 +12,30 @@ Groups = dict[str, str]
 UNNAMED = "(unnamed)"  # stands for a column without a header
 
 STATISTICS = ("shots", "shots_on_target", "xg", "corners", "red_cards", "games")  # each side's, known after the match
+# How a figure that each side has may be spelt, for the side that is listed first and for the other.
+OF_EACH_SIDE = (
+    *("winner_{} loser_{}", "W{} L{}", "{}_home {}_away", "R_{} B_{}", "Red{} Blue{}", "{}1 {}2", "team1_{} team2_{}"),
+    *("player1_{} player2_{}", "team_{} opponent_{}", "H{} A{}"),
+)
+# Headers of these layouts that fill no role, and are known only after a match.
+AFTER_THE_MATCH = (
+    "HTHG HTAG HTR FTR Res HF AF HY AY HO AO HHW AHW HBP ABP HFKC AFKC GD WDL Attendance totgoal goaldif result total "
+    "overtime NumOT minutes Wsets Lsets HOME_TEAM_WINS PLUS_MINUS poss result1 result2 Half-timeHomeGoals "
+    "Half-timeAwayGoals win_by_runs win_by_wickets result_margin finish_round "
+    + " ".join(
+        f"{side}_{name}"
+        for side in "wl"
+        for name in ["ace", "df", "svpt", "1stIn", "1stWon", "2ndWon", "SvGms", "bpSaved", "bpFaced"]
+    )
+    + " "
+    + " ".join(f"{name}_{side}" for side in ("home", "away") for name in ["FG_PCT", "FT_PCT", "FG3_PCT", "AST", "REB"])
+    + " "
+    + " ".join(
+        f"{side}{name}"
+        for side in "WL"
+        for name in ["FGM", "FGA", "FGM3", "FGA3", "FTM", "FTA", "OR", "DR", "Ast", "TO", "Stl", "Blk", "PF"]
+    )
+)
 ODDS = ("odds", "closing_odds")
 
 
@@ -30,13 +54,14 @@ class Layout:
         return next(iter(self.sides)).split()
 
 
-# Either of these dates a match.
+# Any of these dates a match.
 CALENDARS: tuple[Groups, ...] = (
     {
         "date": "date, match_date, game_date, GAME_DATE_EST, tourney_date, datetime, kickoff, gameday, schedule_date, "
         "event_date, start_date, utcDate, date_utc, date_GMT, datetime_utc, kickoff_time, commence_time, start_time"
     },
     {"season day_number": "season day_number, Season DayNum"},
+    {"year month day": "year month day"},
 )
 _OF_THE_MATCH: Groups = {
     "time": "time, gametime, Start(ET), kickoff, kickoff_time, Kick-off(local), start_time, match_time",
@@ -44,7 +69,7 @@ _OF_THE_MATCH: Groups = {
     "match_id": "match_id, game_id, fixture_id, id",
     "neutral": "neutral, neutral_site, neutral_venue, is_neutral, stadium_neutral, neutral_location, neutral_field, "
     "neutral_ground, neutral_court, is_neutral_site, NeutralVenue?",
-    "surface": "surface",
+    "surface": "surface, map",
     "best_of": "best_of",
     "round": "round, round_number, matchday, Wk, week",
     "status": "status, match_status, Comment",
@@ -85,7 +110,9 @@ _OF_HOME_AND_AWAY = _OF_THE_MATCH | {
     "over_odds under_odds": "over_odds under_odds, B365>2.5 B365<2.5, Avg>2.5 Avg<2.5, BbAv>2.5 BbAv<2.5",
     "expected_margin": "expected_margin, spread_line",
 }
-_WINNER: Groups = {"winner": "winner, winning_team, match_winner, winner_name, FTR, result, outcome"}
+_WINNER: Groups = {"winner": "winner, winning_team, match_winner, winner_name, fight_outcome, FTR, result, outcome"}
+# These also stand beside scores, whose headers the kit may not know.
+MAY_HAVE_SCORES = ("ftr", "result", "outcome")
 _OF_TEAM_ROWS = _OF_THE_MATCH | {
     "team_shots": "team_shots, sh, shots",
     "team_shots_on_target": "team_shots_on_target, sot, shots_on_target",

@@ -31,6 +31,8 @@ def with_one_name_each(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     settled, own = names_by_id(known), names_by_id(rows)
     if not settled and not own:
         return rows
+    if _are_local(rows, settled):
+        return rows.drop(columns=["home_id", "away_id"], errors="ignore")
     # Known matches without ids may have had them for names.
     settled = {name: name for name in spellings(known) if name in own} | settled
     fresh = {number: name for number, name in own.items() if number not in settled}
@@ -48,6 +50,14 @@ def with_one_name_each(rows: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
         names.append(ids.map(by_id).fillna(listed).to_numpy(object))
     codes, distinct = pd.factorize(np.concatenate(names))
     return rows.assign(**{side: coded(distinct, own) for side, own in zip(SIDES, codes.reshape(2, -1), strict=True)})
+
+
+def _are_local(rows: pd.DataFrame, settled: dict[str, str]) -> bool:
+    """Whether each file numbers the teams in its own way, so that most ids in two files have two names."""
+    files = [own for _, own in rows.groupby("file", observed=True)] if "file" in rows else [rows]
+    names = pd.concat([pd.Series(own, dtype=object) for own in (settled, *map(names_by_id, files))]).map(team_key)
+    shared = names[names.index.duplicated(keep=False)].groupby(level=0).nunique()
+    return len(shared) > 1 and (shared > 1).mean() > 0.5
 
 
 def teams_of(rows: pd.DataFrame) -> Teams:

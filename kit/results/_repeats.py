@@ -10,6 +10,7 @@ from kit._messages import KitError, count, quote, warn
 from kit.tables import from_numpy, to_numpy
 
 from ._calendar import DAY, days_of, kickoffs
+from ._names import spellings
 from ._teams import Teams
 
 _HOUR = np.timedelta64(3600, "s")
@@ -25,23 +26,37 @@ def meetings(rows: pd.DataFrame, teams: Teams) -> pd.DataFrame:
     home, away = teams.index(rows["home_team"]), teams.index(rows["away_team"])
     scores = rows.reindex(columns=["home_score", "away_score", "home_games", "away_games"]).to_numpy(float)
     kickoff = kickoffs(rows)
+    local = days_of(rows.reindex(columns=["local_date"])["local_date"].astype("datetime64[s]"))
     columns = {
         "pair": _pairs(home, away, teams),
         "day": days_of(kickoff),
         "low": np.where(home < away, scores[:, 0], scores[:, 1]),
         "high": np.where(home < away, scores[:, 1], scores[:, 0]),
+        "local_day": np.where(np.isnat(local), days_of(kickoff), local),
+        "is_utc": ~np.isnat(local),
         "host": home,
-        "time": np.where(kickoff == days_of(kickoff), np.datetime64("NaT"), kickoff),
+        "time": np.where((kickoff == days_of(kickoff)) & np.isnat(local), np.datetime64("NaT"), kickoff),
         "games": scores[:, 2] * scores[:, 3],
     }
     labels = rows.reindex(columns=["match_id", "round", "file"]).astype(object)
     # Publishers spell rounds each in their own way, so a round counts only where no score could tell two matches apart.
-    labels["round"] = labels["round"].where(scores[:, 0] + scores[:, 1] == 1)
+    labels["round"] = labels["round"].where((scores[:, 0] + scores[:, 1] == 1) & rows["neutral"])
     return labels.assign(**columns)
 
 
 def find_repeats(rows: pd.DataFrame, teams: Teams, played: np.ndarray) -> np.ndarray:
     """Rows with an earlier row's day, teams and score, unless an id, a round, a time or its games tell them apart."""
+    repeated = _repeats_by_date(rows, teams, played)
+    if "local_date" in rows and rows["local_date"].isna().any():  # the files without offsets may have local dates
+        as_written = rows.assign(
+            date=rows["local_date"].fillna(rows["date"]),
+            time=rows["date"].dt.strftime("%H:%M").where(rows["local_date"].notna(), rows.get("time")),
+        )
+        repeated |= _repeats_by_date(as_written, teams, played & ~repeated)
+    return repeated
+
+
+def _repeats_by_date(rows: pd.DataFrame, teams: Teams, played: np.ndarray) -> np.ndarray:
     home, away = teams.index(rows["home_team"]), teams.index(rows["away_team"])
     key = days_of(rows["date"]).view(np.int64) * len(teams) ** 2 + _pairs(home, away, teams)
     in_order = np.sort(key[played])
@@ -79,8 +94,9 @@ def _doubt_rematches(rows: pd.DataFrame, facts: pd.DataFrame, matches: int) -> N
             "have met on that day with that score already, and so it is with nearly every match; expected each once, "
             "or the roles team and opponent where each side has a row"
         )
-    scores = facts.assign(low=facts[["low", "high"]].min(axis=1), high=facts[["low", "high"]].max(axis=1))
-    is_mirrored = has_scores & scores.duplicated(["pair", "day", "low", "high", "time", "match_id"])
+    listed = facts.assign(low=facts[["low", "high"]].min(axis=1), high=facts[["low", "high"]].max(axis=1))
+    same = ["pair", "day", "low", "high", "time", "match_id"]
+    is_mirrored = has_scores & (listed.duplicated([*same, "host"]) | facts.duplicated(same))
     is_reused = facts["match_id"].notna() & facts.duplicated(["pair", "day", "match_id"])
     for doubted, what in (
         (is_reused, "has an earlier row's match id, with another score"),
@@ -101,39 +117,53 @@ class Overlap(NamedTuple):
     corrections: dict[int, int]
 
 
-def find_overlap(known: pd.DataFrame, new: pd.DataFrame) -> Overlap:
-    """Which new rows are known matches, with the same score or with another."""
-    teams = Teams(
-        [name for rows in (new, known) for side in ("home_team", "away_team") for name in rows[side].unique()]
-    )
-    near = known["date"].between(new["date"].min() - 2 * DAY, new["date"].max() + 2 * DAY).to_numpy()
-    old, fresh = (
-        meetings(known[near], teams).assign(at=np.flatnonzero(near)),
-        meetings(new, teams).assign(at=range(len(new))),
-    )
-    shifted = pd.concat(old.assign(day=old["day"] + shift * DAY, shift=shift) for shift in (0, 1, -1))
-    both = fresh.merge(shifted, on=["pair", "day"], suffixes=("", "_old"))
-    for mark in ("match_id", "round"):
-        both = both[both[mark].isna() | both[f"{mark}_old"].isna() | (both[mark] == both[f"{mark}_old"])]
-    has_same_id = both["match_id"].notna() & both["match_id_old"].notna()
-    has_same_score = (both["low"] == both["low_old"]) & (both["high"] == both["high_old"])
-    is_other_hour = (both["time"] - both["time_old"]).abs() > _SHORTEST_TURNAROUND
-    is_same_day = both["shift"] == 0
-    # One of the two may be in UTC, and so on the day before or after.
-    later, earlier = (both["time"].where(both["shift"] * sign > 0, both["time_old"]) for sign in (1, -1))
-    is_other_zone = (later - later.dt.normalize() <= _LATEST_EVENING) | (
+def find_overlap(known: pd.DataFrame, new: pd.DataFrame, has_scores: bool) -> Overlap:
+    """Which new rows are known matches, with the same result or with another. They may say only who won."""
+    both = _candidates(known, new)
+    is_same_id = both["match_id"].notna() & both["match_id_old"].notna()
+    is_same_result = (both["low"] == both["low_old"]) & (both["high"] == both["high_old"])
+    if not has_scores:
+        is_same_result = np.sign(both["low"] - both["high"]) == np.sign(both["low_old"] - both["high_old"])
+    apart, days_apart = (both["time"] - both["time_old"]).abs(), (both["day"] - both["day_old"]) / DAY
+    is_same_day = (days_apart == 0) | (both["local_day"] == both["local_day_old"])
+    is_same_start = is_same_day & ~(apart > _SHORTEST_TURNAROUND)
+    # One of the two may be in UTC and the other not, and so be on the day before or after.
+    may_differ_in_zone = ~(both["is_utc"] & both["is_utc_old"]) & ~(apart > _WIDEST_OFFSET)
+    later, earlier = (both["time"].where(days_apart * sign > 0, both["time_old"]) for sign in (1, -1))
+    is_overnight = (later - later.dt.normalize() <= _LATEST_EVENING) | (
         earlier - earlier.dt.normalize() >= _EARLIEST_MORNING
     )
-    is_other_zone &= ~(later - earlier > _WIDEST_OFFSET)
+    is_overnight &= (days_apart.abs() == 1) & may_differ_in_zone
 
     taken: dict[int, int] = {}
-    for same in (is_same_day & ~is_other_hour, is_same_day, has_same_id | is_other_zone):
-        _match_up(both[has_same_score & same], taken)
+    for same in (is_same_start, (is_same_day & may_differ_in_zone) | is_overnight | is_same_id):
+        _match_up(both[is_same_result & same], taken)
     repeats = list(taken)
-    left = both[~both["at"].isin(taken) & ~both["at_old"].isin(taken.values())]
-    left = left[(has_same_id | (is_same_day & ~is_other_hour))[left.index]]
+    is_free = ~both["at"].isin(taken) & ~both["at_old"].isin(taken.values())
+    is_sure = is_same_start | (is_same_id & (days_apart.abs() <= 1)) | (is_overnight & apart.notna())
+    left = both[is_free & is_sure]
     _match_up(left[~left.duplicated("at", keep=False)], taken)
     return Overlap(repeats, {at: taken[at] for at in list(taken)[len(repeats) :]})
+
+
+def _candidates(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Each new row beside each known one of its pair that has its id or about its day, and no other id or round."""
+    teams = Teams([*spellings(new), *spellings(known)])
+    near = known["date"].between(new["date"].min() - 2 * DAY, new["date"].max() + 2 * DAY)
+    if "match_id" in known and "match_id" in new:
+        near |= known["match_id"].isin(new["match_id"].dropna())
+    old = meetings(known[near], teams).assign(at=np.flatnonzero(near))
+    fresh = meetings(new, teams).assign(at=range(len(new)))
+    by_id = fresh.dropna(subset="match_id").merge(
+        old.assign(match_id_old=old["match_id"]), on="match_id", suffixes=("", "_old")
+    )
+    if (by_id["pair"] != by_id["pair_old"]).any():  # they only number the rows of each file
+        fresh, by_id = fresh.assign(match_id=None), by_id[:0]
+    shifted = pd.concat(old.assign(day_old=old["day"], day=old["day"] + shift * DAY) for shift in (0, 1, -1))
+    both = pd.concat([fresh.merge(shifted, on=["pair", "day"], suffixes=("", "_old")), by_id], ignore_index=True)
+    for mark in ("match_id", "round"):
+        both = both[both[mark].isna() | both[f"{mark}_old"].isna() | (both[mark] == both[f"{mark}_old"])]
+    return both.drop_duplicates(["at", "at_old"])
 
 
 def _match_up(candidates: pd.DataFrame, taken: dict[int, int]) -> None:
@@ -156,9 +186,7 @@ def own_days(fixtures: pd.DataFrame, timed: bool, known: pd.DataFrame) -> np.nda
         return found
     dates = known["date"].to_numpy()
     near = known.iloc[slice(*np.searchsorted(dates, [np.nanmin(starts) - 2 * DAY, np.nanmax(starts) + 2 * DAY]))]
-    teams = Teams(
-        [name for rows in (fixtures, near) for side in ("home_team", "away_team") for name in rows[side].unique()]
-    )
+    teams = Teams([*spellings(fixtures), *spellings(near)])
 
     def by_pair(rows: pd.DataFrame, start: np.ndarray) -> pd.DataFrame:
         pair = _pairs(teams.index(rows["home_team"]), teams.index(rows["away_team"]), teams)

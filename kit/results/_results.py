@@ -16,6 +16,7 @@ from kit.tables import Source, is_path
 from ._arrange import join_team_rows, put_home_first
 from ._calendar import days_of, is_made_up, out_of_time
 from ._choose import Named
+from ._extras import columns_of_sides, name_of_sides
 from ._files import Options, Reading, expand, read_files
 from ._names import spellings, teams_of, warn_of_new_teams, with_one_name_each
 from ._repeats import find_overlap, find_repeats
@@ -26,6 +27,7 @@ ResultsSource: TypeAlias = "Source | Iterable[Source] | Results"
 
 _OUT_OF_TIME = ("in the future", "years from the rest")
 _MOST_CORRECTIONS_SHOWN = 5
+_LONG_PAUSE = pd.Timedelta(days=700)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +57,14 @@ class Results:
     def extended(self, new: "Results") -> "Results":
         """These matches and the new ones. A match that is in both counts once, with the new score."""
         known, added = self.matches, _as_text(with_one_name_each(new.matches, self.matches))
-        overlap = find_overlap(known, added)
+        overlap = find_overlap(
+            known, added, has_scores=not new.readings or any("score" in "".join(own.columns) for own in new.readings)
+        )
         reasons = np.full(len(added), "", object)
         reasons[out_of_time(days_of(added["date"]), days_of(known["date"]))[1]] = _OUT_OF_TIME[1]
         reasons[overlap.repeats] = "repeated"
+        if added["date"].min() - known["date"].max() > _LONG_PAUSE:
+            warn(f"the new results start on {added['date'].min():%Y-%m-%d}, years after the known ones end")
         if overlap.repeats:
             warn(f"{count(len(overlap.repeats), 'match', 'matches')} already known to the model set aside")
         if (stray := reasons == _OUT_OF_TIME[1]).any():
@@ -84,6 +90,7 @@ def read_results(
     date_format: str | None = None,
     encoding: str | None = None,
     covariates: Sequence[str] = (),
+    statistics: Sequence[str] = (),
     known: Results | None = None,
 ) -> Results:
     """Read match results from files, folders, glob patterns or DataFrames, each in its own layout.
@@ -94,20 +101,29 @@ def read_results(
         columns: the column for each role that the kit does not find by itself: `{"home_team": "Host"}`.
         date_format: `day-first`, `month-first` or a `strptime` pattern, where the dates cannot settle it.
         encoding: that of any file which is not UTF-8, such as `cp1250`.
-        covariates: further numeric columns to keep.
+        covariates: further numeric columns to keep, which are known before a match. One that each side has, such as
+            `rank` for `winner_rank` and `loser_rank`, or `WRank,LRank`, is kept as `home_rank` and `away_rank`.
+        statistics: further figures of each side to keep, likewise, which are known after it.
         known: earlier results, such as a model's, by which unclear dates and names are settled.
 
     >>> row = {"Date": "31/01/24", "Home": "Leeds", "Away": "Hull", "HG": 2, "AG": 1}
     >>> read_results(pd.DataFrame([row]))
     1 match among 2 teams, 2024-01-31 to 2024-01-31; no rows set aside
     """
-    covariates = list(dict.fromkeys(covariates))
+    covariates, statistics = (list(dict.fromkeys(map(name_of_sides, names))) for names in (covariates, statistics))
     if isinstance(source, Results):
-        if lacking := [name for name in covariates if not _is_covariate(name, source.matches)]:
-            raise KitError(f"the results have no covariate {some(lacking)}; pass covariates= to read_results")
+        _require_columns(source.matches, covariates, statistics, columns or {})
         return source
+    further = [
+        own
+        for name in (*covariates, *statistics)
+        for own in (name, *columns_of_sides(name))
+        if own in covariates or own != name
+    ]
     sources, earlier = expand(source), pd.DataFrame({"date": []}) if known is None else known.matches
-    rows, headings, readings = read_files(sources, Options(columns or {}, date_format, encoding, covariates), earlier)
+    rows, headings, readings = read_files(
+        sources, Options(columns or {}, date_format, encoding, covariates, statistics), earlier
+    )
     rows = put_home_first(with_one_name_each(join_team_rows(rows), earlier))
 
     reasons = _reasons(rows, days_of(earlier["date"]))
@@ -121,7 +137,7 @@ def read_results(
         raise KitError(f"{', '.join(files[:3]) or 'results'}: found no played match; {_account(set_aside)}")
     if len(set_aside):
         warn(f"{_account(set_aside)}; `kit results` lists them, as does `read_results(...).set_aside`")
-    return Results(_in_order(rows if counts.all() else rows[counts], covariates), set_aside, files, tuple(readings))
+    return Results(_in_order(rows if counts.all() else rows[counts], further), set_aside, files, tuple(readings))
 
 
 def _replaced(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
@@ -129,11 +145,20 @@ def _replaced(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     old = known.loc[known.index.intersection(new.index)]
     same_way = old["home_team"].map(team_key) == new.loc[old.index, "home_team"].map(team_key)
     new = new.join(old.loc[same_way.astype(bool), known.columns.difference(new.columns)])
-    return pd.concat([known.drop(index=old.index), new]).sort_index()
+    return pd.concat([known.drop(index=old.index), new]).sort_index() if len(new) else known
 
 
-def _is_covariate(name: str, matches: pd.DataFrame) -> bool:
-    return name in matches and (name not in COLUMNS or name in ("expected_margin", "best_of", "round"))
+def _require_columns(matches: pd.DataFrame, covariates: list[str], statistics: list[str], columns: Named) -> None:
+    """Results that have been read cannot be read again for what they lack."""
+    own = set(matches) - (set(COLUMNS) - {"expected_margin", "best_of", "round"})
+    lacking = {
+        "covariates": [name for name in covariates if name not in own and columns_of_sides(name)[0] not in own],
+        "statistics": [name for name in statistics if columns_of_sides(name)[0] not in matches],
+        "columns": [columns["surface"]] if columns.get("surface") and "surface" not in matches else [],
+    }
+    for argument, names in lacking.items():
+        if names:
+            raise KitError(f"the results were read without {some(names)}; pass {argument}= to read_results")
 
 
 def _reasons(rows: pd.DataFrame, known_days: np.ndarray) -> pd.Categorical:
@@ -153,7 +178,8 @@ def _reasons(rows: pd.DataFrame, known_days: np.ndarray) -> pd.Categorical:
     if (ahead := future & ~stray).any():
         is_placeholder = not rows.loc[ahead, ["home_score", "away_score"]].to_numpy().any()
         if not is_placeholder and is_made_up(np.concatenate([known_days, days[played & ~stray]])):
-            warn(f"the results run on to {days[ahead].max()}, which is in the future; they are taken to be simulated")
+            if days[ahead].max() - days[ahead].min() < np.timedelta64(365, "D"):  # any longer, and there is no doubt
+                warn(f"the results run on to {days[ahead].max()}, in the future; they are taken to be simulated")
             future = future & stray
     tests |= dict(zip(_OUT_OF_TIME, (future, stray), strict=True))
     tests["repeated"] = find_repeats(rows, teams, played & ~future & ~stray)

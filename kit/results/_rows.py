@@ -1,17 +1,18 @@
 """One table's rows in the kit's columns, with the side that is listed first under `home_`."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kit._messages import KitError, quote
-from kit.tables import Table, read_numbers
+from kit.tables import Table
 
 from . import _cells
 from ._checks import check_sides, check_winner_is_not_first
 from ._choose import Choice
+from ._extras import read_covariates, read_statistics
 from ._kinds import DRAWN, FIRST, NO_WINNER, RETIRED, SECOND, UNFINISHED, WALKOVER, WINNERS, is_blank
 from ._layouts import ODDS, STATISTICS
 from ._sides import read_sides, read_venue
@@ -27,13 +28,26 @@ COLUMNS = (
     *("neutral", "league"),
     *(f"{side}_{name}" for name in STATISTICS for side in ("home", "away")),
     *(f"{side}_{name}" for name in ODDS for side in ("home", "draw", "away")),
-    *("over_odds", "under_odds", "expected_margin", "match_id", "time", "round", "surface", "best_of", "retired"),
+    *(
+        "over_odds",
+        "under_odds",
+        "expected_margin",
+        "match_id",
+        "time",
+        "local_date",
+        "round",
+        "surface",
+        "best_of",
+        "retired",
+    ),
     *("home_id", "away_id"),
 )
+_STATUS = re.compile(r"(?i)^(status_|match )")
+_LEVEL = re.compile(r"(\d+)-\1")
 _POINTS = np.array([{FIRST: (1, 0), DRAWN: (0.5, 0.5), SECOND: (0, 1)}[result] for result in range(3)])
 
 
-def read_rows(table: Table, choice: Choice, covariates: Sequence[str]) -> Rows:
+def read_rows(table: Table, choice: Choice, covariates: Sequence[str], statistics: Sequence[str]) -> Rows:
     """Every row, played or not, with the row that it came from. `_calendar` adds the dates."""
     first, second = read_sides(table, choice)
     listed, venue = listing_of(choice), read_venue(table, choice)
@@ -51,7 +65,7 @@ def read_rows(table: Table, choice: Choice, covariates: Sequence[str]) -> Rows:
     if listed == HOME_FIRST:
         check_winner_is_not_first(table, choice, scores, venue)
     rows |= _read_each_sides(table, choice) | read_context(table, choice)
-    return rows | {name: _read_covariate(table, choice, name, played) for name in covariates}
+    return rows | read_covariates(table, choice, covariates, played) | read_statistics(table, statistics, list(rows))
 
 
 def listing_of(choice: Choice) -> int:
@@ -86,8 +100,12 @@ def read_context(table: Table, choice: Choice) -> Rows:
 def _says(table: Table, choice: Choice, words: Any) -> np.ndarray:
     """The rows whose status or score has one of these words."""
     found = np.zeros(len(table), bool)
-    for role in choice.roles.keys() & {"status", "sets", "score"}:
+    for role in choice.roles.keys() & {"sets", "score"}:
         found |= _cells.by_value(table, choice.roles[role], lambda cell: words.search(cell) is not None, bool)
+    if "status" in choice.roles:  # the whole cell, since a comment may say that a match was once postponed
+        found |= _cells.by_value(
+            table, choice.roles["status"], lambda cell: bool(words.fullmatch(_STATUS.sub("", cell))), bool
+        )
     return found
 
 
@@ -105,7 +123,10 @@ def _read_scores(table: Table, choice: Choice, first: pd.Categorical, second: pd
     if "score" in roles:
         return _cells.read_score(table, roles["score"])
     if listed == WINNER_FIRST:
-        return np.where(((first == "") & (second == ""))[:, None], np.nan, _POINTS[[FIRST]])
+        result = np.full(len(table), FIRST)
+        if "sets" in roles:
+            result[_cells.by_value(table, roles["sets"], lambda cell: bool(_LEVEL.fullmatch(cell)), bool)] = DRAWN
+        return np.where(((first == "") & (second == ""))[:, None], np.nan, _POINTS[result])
     return _read_winner(table, roles["winner"], first, second)
 
 
@@ -141,16 +162,3 @@ def _read_each_sides(table: Table, choice: Choice) -> Rows:
     elif (retired := _says(table, choice, RETIRED)).any() or "home_games" in rows:
         rows["retired"] = retired.astype(float)
     return rows
-
-
-def _read_covariate(table: Table, choice: Choice, name: str, played: np.ndarray) -> np.ndarray:
-    column = table.require(name)
-    if column in choice.roles.values() or name in (*CORE, "neutral") or listing_of(choice) != HOME_FIRST:
-        raise KitError(
-            f"{table.name}: cannot take {quote(name)} as a covariate; expected a column that is known before "
-            "the match, in results that list the home side first"
-        )
-    _cells.refuse_thousands(table, column)
-    values = read_numbers(table, column, missing="")
-    table.refuse(column, played & np.isnan(values), "a number")
-    return values

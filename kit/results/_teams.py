@@ -7,6 +7,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+_FEW = 100
+
 
 @lru_cache(maxsize=2**16, typed=True)
 def team_key(name: object) -> str:
@@ -36,6 +38,8 @@ class Teams:
 
     def index(self, names: Iterable[object]) -> np.ndarray:
         """Each name's number, or -1 for an unknown team."""
+        if isinstance(names, list) and len(names) < _FEW:  # for which a Series would take longer than all else
+            return np.array([self._numbers.get(team_key(name), -1) for name in names], np.int32)
         values = pd.Series(names, copy=False)
         is_coded = isinstance(values.dtype, pd.CategoricalDtype)
         codes, distinct = (values.array.codes, values.array.categories) if is_coded else pd.factorize(values)

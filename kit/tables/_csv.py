@@ -1,9 +1,9 @@
 """Delimited text, as people save it, to a table of text."""
 
+import codecs
 import csv
 import io
 import re
-from codecs import BOM_UTF8
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -106,8 +106,12 @@ def parse_csv(data: pa.Buffer, name: str, hints: Hints) -> Table:
 
 def _as_utf8(data: pa.Buffer, name: str, encoding: str | None) -> tuple[pa.Buffer, str]:
     """The content as Arrow takes it, and the encoding that it had. UTF-8 is parsed as it is, never decoded."""
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError as error:
+        raise KitError(f"found the encoding {quote(encoding)}, expected a name such as cp1250") from error
     if _is_utf8(data):
-        return data[len(BOM_UTF8) :] if starts_with(data, BOM_UTF8) else data, "utf_8"
+        return data[len(codecs.BOM_UTF8) :] if starts_with(data, codecs.BOM_UTF8) else data, "utf_8"
     if encoding is not None:
         try:
             return pa.py_buffer(str(data, encoding).removeprefix("\ufeff").encode()), encoding

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.model_selection import KFold, cross_val_score
 
 from kit import KitError, KitWarning, backtest, load_model
 from kit.models import MODELS
@@ -13,7 +15,7 @@ START = "2015-01-01"
 FIXTURES = pd.DataFrame({"home_team": ["Team 01", "Team 05"], "away_team": ["Team 02", "Team 03"]}, index=[7, 3])
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=[name for name, model in MODELS.items() if model.__module__.startswith("kit.")])
 def make(request):
     return MODELS[request.param]
 
@@ -58,9 +60,14 @@ def test_features_know_nothing_of_their_own_date(make, league):
     assert set(before) == set(model.predict(FIXTURES, details=True)) - set(FIXTURES)
 
 
-def test_odds_are_no_input(make, league):
-    priced = league.assign(home_odds=1.1 + league["away_score"], draw_odds=3, away_odds=1.1 + league["home_score"])
-    assert (chances(make().fit(priced)) == chances(make().fit(league))).all()
+def test_a_matchs_own_odds_are_no_input(make, league):
+    def priced(last_odds):
+        odds = {f"{side}_{name}": 2.9 for side in OUTCOMES for name in ("odds", "closing_odds")}
+        results = league.assign(**odds)
+        results.loc[715:, list(odds)] = last_odds * 2
+        return backtest(results, make(), start="2017-03-01").forecasts
+
+    pd.testing.assert_frame_equal(priced([1.2, 7, 15]), priced([15, 7, 1.2]))
 
 
 def test_test_matches_have_no_say_in_the_parameters(make, league):
@@ -158,3 +165,55 @@ def test_a_freak_score_leaves_forecasts_sane(make, league):
 def test_an_unfitted_model_says_so(make):
     with pytest.raises(KitError, match="not fitted"):
         make().predict(FIXTURES)
+
+
+DEGENERATE = {
+    "goalless": lambda league: league.assign(home_score=0, away_score=0),
+    "always 1-1": lambda league: league.assign(home_score=1, away_score=1),
+    "one day": lambda league: league[:90].assign(date=league["date"][0]),
+    "two teams": lambda league: league[league[["home_team", "away_team"]].isin(["Team 01", "Team 02"]).all(axis=1)],
+    "huge scores": lambda league: league.assign(
+        home_score=league["home_score"] * 1e6, away_score=league["away_score"] * 1e6
+    ),
+    "one team always wins": lambda league: league.assign(
+        home_score=league["home_score"] + 20 * (league["home_team"] == "Team 01"),
+        away_score=league["away_score"] + 20 * (league["away_team"] == "Team 01"),
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore::kit.KitWarning")
+@pytest.mark.parametrize("name", DEGENERATE)
+def test_degenerate_results_give_sane_chances(make, league, name):
+    results = DEGENERATE[name](league)
+    forecast = make().fit(results).predict_match("Team 01", "Team 02")
+    assert ((forecast >= 0) & (forecast <= 1)).all()
+    assert forecast.sum() == pytest.approx(1)
+    assert (forecast["draw"] > 0.7) == (name in ("goalless", "always 1-1"))
+
+
+def test_expected_goals_do_not_pass_for_scores(make, league):
+    with pytest.raises(KitError, match="look like expected goals"):
+        make().fit(league.assign(home_score=league["home_score"] + 0.13, away_score=league["away_score"] + 0.27))
+
+
+def test_settings_follow_from_the_signature(make, league):
+    model = make(draws=True).fit(league)
+    assert repr(model).startswith(f"{make.__name__}(") and "draws=True" in repr(model)
+    assert clone(model).get_params() == model.get_params()
+    with pytest.raises(KitError, match="not fitted"):
+        model.set_params(draws=False).predict(FIXTURES)
+    assert model.draws is False
+
+
+def test_it_is_a_classifier_that_never_reads_a_fixtures_score(make, league):
+    labels = np.array(["H", "D", "A"])[1 + np.sign(league["away_score"] - league["home_score"])]
+    model = make().fit(league[:600], labels[:600])
+    assert model.classes_.tolist() == ["A", "D", "H"]
+    later = league[600:].replace("Team 03", "Newcomer")
+    assert (model.predict_proba(later) == model.predict_proba(later.assign(home_score=9))).all()
+    assert_allclose(model.predict_proba(later), chances(model, later, allow_new=True)[:, ::-1])
+    scores = cross_val_score(
+        make(), league.iloc[:, :3], labels, cv=KFold(2), scoring="neg_log_loss", error_score="raise"
+    )
+    assert (scores > -1.2).all()

@@ -134,7 +134,7 @@ def test_ratings_history_and_plot_agree(league):
     model = Elo().fit(league.replace({"Team 01": "$x^{$", "Team 02": "_hidden"}))
     history, ratings = model.history("_hidden"), model.ratings_
     assert ratings["rating"].is_monotonic_decreasing
-    assert ratings.loc["_hidden"].tolist() == [history["rating"].iloc[-1], 144, league["date"].max()]
+    assert ratings.loc["_hidden"].tolist() == [history["rating"].iloc[-1], 144, league["date"].max(), True]
     ax = model.plot_ratings(["_hidden", "$x^{$"])
     ax.figure.canvas.draw()
     names = [text.get_text() for text in ax.get_legend().get_texts()]

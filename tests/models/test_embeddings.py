@@ -156,7 +156,7 @@ def test_refits_follow_the_history_and_share_compiled_code(league, monkeypatch, 
     with jax.log_compiles():  # of a size that no other test has compiled
         backtest(league, Relational(size=5, years=2), start=league["date"][620])
     assert set(np.diff(trained)) == {30, 35}  # a tenth of two years' matches, in whole rounds
-    compiled = [line for line in caplog.messages if line.startswith("Compiling jit(_evaluate)")]
+    compiled = [line for line in caplog.messages if line.startswith("Compiling jit(_slope)")]
     assert len(compiled) == 2  # the pair rules, and the rules over history
 
 

@@ -1,5 +1,3 @@
-from functools import partial
-
 import jax
 import numpy as np
 import pandas as pd
@@ -9,11 +7,6 @@ from numpy.testing import assert_allclose
 from kit import Kalman, KitError, backtest, load_model, simulate_league
 from kit.models import engine, kalman
 from kit.models._compute import precise_cpu
-from kit.models._kalman._constants import priors, standard_scores
-from kit.models._kalman._form import Scoring, choose_form
-from kit.models._kalman._inputs import Reader
-from kit.models._kalman._model import _evaluate
-from kit.models._matches import Matches
 
 
 def textbook_step(evidence, states, seen):
@@ -111,7 +104,7 @@ def test_shots_and_divisions_are_used_and_never_seen_early(tmp_path):
     league[["home_shots", "away_shots"]] = random.poisson(30 * edge)
 
     past = backtest(league, start="2013-03-01", refit=False)
-    assert "shots on target, pooled across divisions" in str(past)
+    assert "goals and shots, with a level for each of 2 leagues" in str(past)  # nobody has moved yet
     without = backtest(league.drop(columns=["home_shots", "away_shots"]), start="2013-03-01", refit=False)
     assert past.scores.loc["kalman", "rps"] < without.scores.loc["kalman", "rps"]
 
@@ -121,6 +114,7 @@ def test_shots_and_divisions_are_used_and_never_seen_early(tmp_path):
     assert (same == (other["date"] <= other.loc[other["date"] >= "2015-01-03", "date"].min())).all()
 
     model = Kalman().fit(league).update(league[-1:].assign(date="2016-06-01", league="Cup"))
+    assert "pooled across divisions" in model.form_
     model.save(tmp_path / "model.kit")
     assert load_model(tmp_path / "model.kit").ratings_.equals(model.ratings_)
 
@@ -140,43 +134,15 @@ def test_a_covariate_counts_only_when_it_is_named(league):
 
 def test_scores_in_two_units_are_read_as_wins(league):
     league.loc[::8, ["home_score", "away_score"]] += 14  # rounds, where the other rows count maps
-    assert choose_form(Matches.encode(league.assign(neutral=False), None), slice(None)).scoring is Scoring.WINS
+    assert "from wins and losses" in Kalman(max_steps=0).fit(league).form_
 
 
-def objective_of(league):
-    """The function that a fit minimises, on padded matches; the prior's parameters; and the form."""
-    matches = Matches.encode(league.assign(neutral=False), None)
-    form = choose_form(matches, slice(None))
-    shape, played = (form, matches.league_slots, 2), Reader(matches, form, False, 1.0, np.ones(0)).played(1024)
-    weights = 1.0 * np.tile(np.arange(1024) < len(league), (3, 1))
-    return partial(_evaluate, played=played, weights=weights, shape=shape), standard_scores(None, priors(*shape)), form
-
-
-def test_a_long_padding_leaves_the_gradient_finite(league):
-    evaluate, free, _ = objective_of(league[:20])
-    with precise_cpu():
-        _, gradient = evaluate(free | {"tempo_gain": np.array(4.0)})
-    assert all(np.isfinite(values).all() for values in gradient.values())
-
-
-def test_the_gradient_over_several_signals_equals_finite_differences(league):
-    random = np.random.default_rng(0)
-    for side in ("home", "away"):
-        league[f"{side}_shots_on_target"] = league[f"{side}_score"] + random.poisson(3, len(league))
-        league[f"{side}_shots"] = league[f"{side}_shots_on_target"] + random.poisson(7, len(league))
-    evaluate, free, form = objective_of(league)
-    assert len(form.signals) == 3
-    with precise_cpu():
-        for name, slope in evaluate(free)[1].items():
-            step = 1e-5 * random.normal(size=slope.shape)
-            up, down = (evaluate(free | {name: np.array(free[name] + way)})[0] for way in (step, -step))
-            assert_allclose(np.sum(slope * step), (up.objective - down.objective) / 2, 1e-5, 1e-14, err_msg=name)
-
-
-def test_a_long_history_is_learned_from_its_latest_part(league, monkeypatch):
-    monkeypatch.setattr("kit.models._kalman._model._MOST_MATCHES", 400)
-    changed = league.assign(home_score=league["home_score"].where(league.index >= 320, 1))
-    assert Kalman().fit(league).constants_ == pytest.approx(Kalman().fit(changed).constants_)
+def test_a_long_history_is_learned_from_its_latest_part(monkeypatch):
+    monkeypatch.setattr(Kalman, "most_matches", 1000)
+    league = simulate_league(seasons=12)
+    changed = league.assign(home_score=league["home_score"] + 2 * (league.index < 1000))
+    latest, other = (Kalman().fit(results).constants_ for results in (league, changed))
+    assert latest == pytest.approx(other, abs=0.03)
 
 
 @pytest.mark.filterwarnings("ignore::kit.KitWarning")

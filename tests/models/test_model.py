@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from kit import Elo, KitError, Prior, backtest, load_model
+from kit import Elo, KitError, KitWarning, Prior, backtest, load_model
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,6 @@ def test_the_prior_has_no_ratings(league):
     ("name", "forecast"),
     [
         ("elo", [0.6805169, 0.1949564, 0.1245268]),
-        ("kalman", [0.7397404, 0.1602336, 0.100026]),
         ("embeddings", [0.6356857, 0.2263963, 0.137918]),
         ("relational", [0.6267208, 0.230666, 0.1426132]),
     ],
@@ -84,6 +83,17 @@ def test_a_model_of_format_1_opens_whole(name, forecast):
     model = load_model(Path(__file__).with_name(f"{name}-format-1.kit"))
     assert str(model.results_) == "60 matches among 6 teams, 2012-08-11 to 2013-03-30; no rows set aside"
     assert model.predict_match("Team 01", "Team 02").tolist() == pytest.approx(forecast, abs=1e-6)
+
+
+def test_a_kalman_model_of_format_1_learns_its_constants_again(tmp_path):
+    with pytest.warns(KitWarning, match="has format 1"):
+        model = load_model(Path(__file__).with_name("kalman-format-1.kit"))
+    assert str(model.results_) == "60 matches among 6 teams, 2012-08-11 to 2013-03-30; no rows set aside"
+    assert model.odds == "none"
+    forecast = model.predict_match("Team 01", "Team 02").tolist()
+    assert forecast == pytest.approx([0.7397404, 0.1602336, 0.100026], abs=0.03)
+    model.save(tmp_path / "again.kit")
+    assert load_model(tmp_path / "again.kit").predict_match("Team 01", "Team 02").tolist() == forecast
 
 
 def test_what_is_no_whole_model_is_refused(league, write, tmp_path):

@@ -66,7 +66,7 @@ def test_a_backtests_scores_are_paired_by_match(season, past):
     row = past.compare(itself=past).loc["team averages"]
     assert past.scores["mse"] == pytest.approx(ours.mean())
     assert row["ratio"] == pytest.approx(ours.sum() / theirs.sum())
-    assert row["high"] - row["low"] == pytest.approx(1.96 * np.ptp(ours - theirs))
+    assert row["high"] - row["low"] == pytest.approx(12.7062 * np.ptp(ours - theirs), 1e-5)  # t, for two
     with pytest.raises(KitError, match="other matches"):
         past.compare(other=replace(past, simulated=past.simulated[:1]))
 
@@ -98,7 +98,7 @@ def test_a_saved_model_plays_the_same_games(season, tmp_path, basis):
     model = Model(basis, shrinkage=kit.pitch.Shrinkage(finishing=np.inf)).fit(season)
     model.save(tmp_path / "pitch.kit")
     loaded = load_model(tmp_path / "pitch.kit")
-    assert (repr(loaded), loaded.shrinkage) == (repr(model), model.shrinkage)
+    assert (str(loaded), loaded.shrinkage) == (str(model), model.shrinkage)
     assert loaded.simulate("Team 01", "Team 02", 200).games.equals(model.simulate("Team 01", "Team 02", 200).games)
 
 

@@ -100,7 +100,9 @@ def test_a_corrected_score_replaces_the_old_one_and_keeps_its_odds(known):
     assert (len(after), *after.iloc[-1][["home_score", "home_odds"]]) == (721, 2, 2.0)
 
 
-@pytest.mark.parametrize("when", ["2017-03-26", "2017-03-26 15:00", "2017-03-26T21:30-05:00", "2017-03-27T00:30Z"])
+@pytest.mark.parametrize(
+    "when", ["2017-03-26", "2017-03-26 15:00", "2017-03-26T19:00-05:00", "2017-03-26T21:30-05:00", "2017-03-27T00:30Z"]
+)
 def test_a_known_match_is_not_new_for_its_time(known, when):
     pd.testing.assert_frame_equal(extended(known, matches((when, "A", "B", 9, 0))), read_results(known).matches)
 
@@ -115,7 +117,9 @@ def test_a_known_match_is_not_new_for_its_time(known, when):
     ],
 )
 def test_two_real_matches_of_one_pair_both_stay(mark, first, second, score):
-    both = matches(("2024-01-31", "A", "B", 1, 0, first), ("2024-01-31", "A", "B", *score, second), more=[mark])
+    both = matches(("2024-01-31", "A", "B", 1, 0, first), ("2024-01-31", "A", "B", *score, second), more=[mark]).assign(
+        neutral=True
+    )
     assert len(read_results(both).matches) == len(extended(both[:1], both[1:])) == len(extended(both, both)) == 2
 
 
@@ -149,6 +153,7 @@ def test_players_are_found_by_name_or_id_and_keep_their_names():
         (["05/08/2017", "06/08/2017"], ["2017-08-05", "2017-08-06"]),
         (["04/05/2017"], None),
         (["01/02/2017"], None),
+        (["04/03/2017"], ["2017-04-03"]),
     ],
 )
 def test_known_matches_settle_day_and_month_where_one_reading_fits(known, cells, days):
@@ -208,3 +213,53 @@ def test_devices_as_outputs(league, write):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (1, "error: the output: No space left on device\n")
+
+
+def test_a_late_result_is_not_moved_to_the_next_month():
+    known = matches(("2024-01-27", "A", "C", 1, 1), ("2024-02-10", "A", "B", 1, 1))
+    with pytest.raises(KitError, match="day or month comes first"):
+        extended(known, matches(("03/02/2024", "A", "D", 2, 2)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "scores"),
+    [
+        ({}, {"date": "2024-01-05T20:10-05:00", "away_score": 3}, [3]),
+        ({"time": "20:00"}, {"date": "2024-01-06T01:00Z", "away_score": 3}, [3]),
+        ({"date": "2024-01-05T02:10Z"}, {"date": "2024-01-05T20:10Z"}, [0, 0]),
+        ({"round": "20"}, {"round": "Matchweek 20"}, [0]),
+        ({"match_id": 7}, {"match_id": 7, "date": "2024-01-08"}, [0]),
+        ({"home_score": 4}, {"home_score": None, "away_score": None, "winner": "A"}, [0]),
+    ],
+)
+def test_how_an_update_meets_a_known_match(old, new, scores):
+    match = matches(("2024-01-05", "A", "B", 1, 0))
+    after = extended(match.assign(**old), match.assign(**new).dropna(axis="columns"))
+    assert after["away_score"].tolist() == scores
+    assert after["home_score"][0] == old.get("home_score", 1)
+
+
+def test_numbers_that_are_each_files_own_join_nothing():
+    known = matches(("2024-01-01", "C", "D", 0, 0, 1), ("2024-01-05", "A", "B", 3, 2, 2), more=["id"])
+    assert len(extended(known, known[1:].assign(id=1))) == 2
+    assert "among 4 teams" in str(read_results([known[at : at + 1].assign(home_id=1, away_id=2) for at in (0, 1)]))
+    assert len(read_results([known, known.assign(date=known["date"] + "T20:10-05:00").drop(columns="id")]).matches) == 2
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        {"Datum": 20240105},
+        {"Fecha": 45296},
+        {"start": 1704484800},
+        {"When": "Fri 5 Jan"},
+        {"Tag": "Fr., 25.01.2024"},
+        {"date": None, "utcDate": "2024-01-05"},
+    ],
+)
+def test_no_column_of_dates_is_ignored(when):
+    fixture = pd.DataFrame({"home_team": ["A"], "away_team": "B", "round": "Round 5", "score": "2-1", "time": "15:00"})
+    assert np.isnat(read_fixtures(fixture).day[0])
+    assert read_fixtures(fixture.assign(year=2024, month=1, day=5)).day[0] == np.datetime64("2024-01-05")
+    with pytest.raises(KitError, match="has dates under"):
+        read_fixtures(fixture.assign(**when))

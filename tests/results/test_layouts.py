@@ -230,7 +230,7 @@ FIGHTS = table(("date", DATE), ("R_fighter", HOME), ("B_fighter", AWAY), ("Winne
         (LEAGUE.assign(a=SCORED, b=CONCEDED), {"home_team": "a", "away_team": "b"}, "are the same in"),
         (LEAGUE.assign(home_team=HOME + " FC"), {}, "no name is under both"),
         (
-            team_logs(),
+            team_logs().drop(columns="venue"),
             {"home_team": "team", "away_team": "opponent", "home_score": "gf", "away_score": "ga"},
             "nearly every match",
         ),
@@ -270,6 +270,12 @@ def test_no_flag_is_suggested_where_no_column_would_do():
     ("text", "message"),
     [
         ("date,Home,Away,HG,AG\n2024-01-31,A,B,14,5,13,5\n", "row 2: found 7 values"),
+        ("date,Home,Away,Score\n2024-01-30,A,B,2-1\n2024-01-31,A,B,7-6(4) 3-6 2-6\n", "expected a score such as 2-1"),
+        ("date,Home,Away,Score\n2024-01-30,A,B,2-1\n2024-01-31,A,B,5-4 pens (1-1)\n", "expected a score such as 2-1"),
+        ("date,Home,Away,HomeG,AwayG,Result\n2024-01-31,A,B,3,1,H\n", "--column home_score=NAME"),
+        ("date,Home,Away,Res,Crowd,Week\n2024-01-31,A,B,2-1,300,1\n", "--column score=Res "),
+        ("Date,Venue,GF,GA,Opponent\n2024-01-31,Home,2,1,B\n", "not the team itself"),
+        ("TEAM_NAME,GAME_ID,GAME_DATE,PTS\nA,1,2024-01-31,99\n", "expected the opponent's too"),
         ("date;Home;Away;HG;AG\n31.01.2024;A;B;1.020;990\n", "may mark thousands"),
         ("date,Home,Away,FT\n2024-01-30,A,B,2-1\n2024-01-31,A,B,02-Jan\n", "row 3.*expected a score such as 2-1"),
         ("date,Home,Away,HG,AG\n2024-01-30,A,B,2,1\ndate,Home,Away,AG,HG\n2024-01-31,A,B,2,1\n", "the same header"),
@@ -294,3 +300,20 @@ def test_excels_lock_files_are_passed_over(write, tmp_path):
     lock = write(b"\x05owner\0\0", "~$league.xlsx")
     for source in (tmp_path, tmp_path / "*.xlsx", [lock, tmp_path / "league.xlsx"]):
         assert facts(read_results(source).matches) == facts(LEAGUE)
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("date,Home,Away,HG,AG,Comment,retired\n2024-01-31,A,B,2,1,postponed from 3 Jan,shirt 7", ["A", "B", 2, 1]),
+        ("date,Home,Away,HG,AG,status\n2024-01-30,C,D,0,0,STATUS_POSTPONED\n2024-01-31,A,B,2,1,FT", ["A", "B", 2, 1]),
+        ("date,team1,team2,score1,score2,location\n2024-01-31,B,A,1,2,Away", ["A", "B", 2, 1]),
+        ("Date,Winner/tie,,Loser/tie,Date,Pts,Pts\n2024-01-31,B,@,A,boxscore,9,7", ["A", "B", 7, 9]),
+        ("Date,Winner,Loser,Score\n2024-01-31,A,B,3-3", ["A", "B", 0.5, 0.5]),
+        ("Date,Home,Score,Away\n2024-01-30,A it,0-0,eng B\n2024-01-31,B eng,,Winner 1", ["A", "B", 0, 0]),
+        ("date,venue,gf,ga,opponent,team\n2024-01-31,Home,3,2,es B,A\n2024-01-31,Away,2,3,eng A,B", ["A", "B", 3, 2]),
+        ("red_fighter_name;blue_fighter_name;event_date;fight_outcome\nA;B;31/01/2024;blue_win", ["A", "B", 0, 1]),
+    ],
+)
+def test_publishers_quirks(write, text, first):
+    assert read_results(write(text)).matches.iloc[:, 1:5].to_numpy().tolist() == [first]

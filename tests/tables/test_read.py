@@ -171,7 +171,7 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, rows, suffix):
 def test_a_named_encoding_is_used_for_all_but_utf8(write):
     for encoding in ("cp1250", "utf-8"):
         assert read_table(write("team\nŁęczna\n".encode(encoding)), encoding="cp1250").distinct(0)[0] == ["Łęczna"]
-    with pytest.raises(KitError, match="cannot be read in the encoding 'klingon'"):
+    with pytest.raises(KitError, match="found the encoding 'klingon'"):
         read_table(write(b"team\n\xa3\n"), encoding="klingon")
 
 

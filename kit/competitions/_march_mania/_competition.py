@@ -88,7 +88,7 @@ class MarchMania(Competition):
 
     def backtest(self, first: int | None = None, last: int | None = None) -> PastTournaments:
         """Forecast the games of past tournaments, play-ins included; by default each gender's last ten."""
-        parts = []
+        parts, rival = [], []
         for gender, files in self._files.items():
             if not files.present or (played := files.tournament_games(first, last)).empty:
                 continue
@@ -97,9 +97,11 @@ class MarchMania(Competition):
                 games = played[played["season"] == season]
                 low, high = np.sort(games[["home_team", "away_team"]].to_numpy()).T
                 files.require_teams(season, np.union1d(low, high))
+                forecaster = self._forecaster(gender, seasons[0], seasons[-1])
+                rival.append(games[["date"]].assign(seeds=forecaster.by_seeds(season, low, high)))
                 columns = {
                     "ID": [f"{season}_{one}_{other}" for one, other in zip(low, high, strict=True)],
-                    "Pred": self._forecaster(gender, seasons[0], seasons[-1]).chances(season, low, high),
+                    "Pred": forecaster.chances(season, low, high),
                     "won": 1 * ((games["home_score"] > games["away_score"]) == (games["home_team"] == low)),
                 }
                 parts.append(pd.DataFrame({"gender": gender, "season": season, **columns}))
@@ -107,7 +109,7 @@ class MarchMania(Competition):
             span = f" from {first or 'the first season'} to {last or 'the last'}" if first or last else ""
             name = self._bracket_of(None, None)[0].file_name("NCAATourneyCompactResults")
             raise self.folder.lacks(f"{name} with a tournament{span} whose season it holds")
-        return PastTournaments(pd.concat(parts, ignore_index=True))
+        return PastTournaments(pd.concat(parts, ignore_index=True), pd.concat(rival, ignore_index=True))
 
     def rounds(self, gender: str | None = None, season: int | None = None) -> pd.DataFrame:
         """Each seeded team's chance of reaching each round, favourites first.

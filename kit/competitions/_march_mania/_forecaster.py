@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kit.models import POINTS_PER_LOGIT, Kalman
+from kit.models import LOGISTIC, POINTS_PER_LOGIT, Kalman, regress
 
 from ._files import Files
 
@@ -19,7 +19,7 @@ _SIGNALS = ["rating", "margin", "seed"]
 _SEEDS_PER_UNIT = 8
 _USUAL_WEIGHTS = np.array([0.5, 0.5, 0.0])
 _WEIGHT_SPREAD = 0.25
-_NEWTON_STEPS = 12
+_SEED_ALONE = 1.3  # about a sixth of a logit for each seed
 
 
 class Forecaster:
@@ -44,21 +44,29 @@ class Forecaster:
 
     def weights(self, season: int, *, seeded: bool) -> np.ndarray:
         """A logistic regression on earlier tournaments, under a prior that serves where there are none."""
-        past = self.tournaments[self.tournaments["season"] < season]
-        gaps = self._gaps(*past[["season", "home_team", "away_team"]].to_numpy().T)[:, : None if seeded else -1]
-        gaps = gaps * np.sign(past["home_score"] - past["away_score"]).to_numpy()[:, None]  # the winner's view
+        gaps = self._winners_gaps(season)[:, : None if seeded else -1]
         gaps = gaps[np.isfinite(gaps).all(axis=1)]
-        weights = usual = _USUAL_WEIGHTS[: gaps.shape[1]]
-        for _ in range(_NEWTON_STEPS):
-            upset = expit(-gaps @ weights)
-            slope = upset @ gaps - (weights - usual) / _WEIGHT_SPREAD**2
-            curvature = (gaps.T * upset * (1 - upset)) @ gaps + np.eye(len(usual)) / _WEIGHT_SPREAD**2
-            weights = weights + np.linalg.solve(curvature, slope)
-        return weights
+        return _shrunk(gaps, _USUAL_WEIGHTS[: gaps.shape[1]])
+
+    def by_seeds(self, season: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The rival: the same regression on the seeds alone. NaN without them."""
+        gaps = self._winners_gaps(season)[:, -1:]
+        weight = _shrunk(gaps[np.isfinite(gaps[:, 0])], np.array([_SEED_ALONE]))
+        return expit(self._gaps(np.full(len(first), season), first, second)[:, -1:] @ weight)
+
+    def _winners_gaps(self, season: int) -> np.ndarray:
+        past = self.tournaments[self.tournaments["season"] < season]
+        gaps = self._gaps(*past[["season", "home_team", "away_team"]].to_numpy().T)
+        return gaps * np.sign(past["home_score"] - past["away_score"]).to_numpy()[:, None]
 
     def _gaps(self, seasons: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         one, other = (self.signals.reindex(pd.MultiIndex.from_arrays([seasons, teams])) for teams in (first, second))
         return one.to_numpy() - other.to_numpy()
+
+
+def _shrunk(winners_gaps: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    penalty, won = np.full(len(usual), _WEIGHT_SPREAD**-2), np.ones(len(winners_gaps))
+    return usual + regress(LOGISTIC, winners_gaps, won, penalty, offset=winners_gaps @ usual)
 
 
 def _known_in(games: pd.DataFrame, season: int) -> pd.Series:

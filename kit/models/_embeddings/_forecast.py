@@ -8,8 +8,8 @@ import numpy as np
 
 from kit.models import elo, engine
 from kit.models._compute import pad, padded_size, precise_cpu
-from kit.models._fitting import Params
 from kit.models._matches import Matches, Pairings
+from kit.models._priors import Params
 from kit.models._xla import quick_jit
 
 from . import _template

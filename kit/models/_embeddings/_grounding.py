@@ -7,8 +7,8 @@ runs. A pairing is thus grounded by a few row numbers, however long its historie
 import numpy as np
 
 from kit.models._compute import pad
-from kit.models._fitting import Params
 from kit.models._matches import Matches, Pairings
+from kit.models._priors import Params
 
 from . import _predicates
 from ._template import History, Queries

@@ -14,10 +14,11 @@ import pandas as pd
 
 from kit.models import elo
 from kit.models._compute import pad, padded_size, precise_cpu
-from kit.models._fitting import Learned, Losses, Params, Training, minimise
+from kit.models._fitting import Learned, Training
 from kit.models._matches import DRAW, HOME, Matches
+from kit.models._objective import Slope, Taught, learn_constants
+from kit.models._priors import Normal, Params, Priors
 from kit.models._split import Split
-from kit.models._step_sizes import step_sizes
 from kit.models._xla import quick_jit
 
 from . import _predicates, _priors, _template
@@ -38,8 +39,6 @@ class _Examples(NamedTuple):
     queries: _template.Queries
     outcome: Any
     draws: Any
-    train: Any  # 1 for each scored training match
-    valid: Any
 
 
 # From weights, examples, each one's weight in the objective, and what else is given, to forecasts and a penalty.
@@ -75,9 +74,8 @@ class Learner:
         if start:
             active = self.matches.pairings.sides[self.window]
             embeddings[active] = pad(start["embeddings"], len(embeddings))[active]
-        priors = _priors.of_pairs(self.design.size)
-        free = _priors.standard_scores(start, priors) | {"embeddings": embeddings}
-        return self._minimise(_pair_loss, free, priors, self.starts, None)
+        priors = {**_priors.of_pairs(self.design.size), "embeddings": Normal(np.zeros_like(embeddings), 1.0)}
+        return self._minimise(_pair_loss, start | {"embeddings": embeddings}, priors, self.starts, None)
 
     def _learn_history(self, start: Params, of_pairs: Params) -> Learned:
         days = self.matches.pairings.day
@@ -87,47 +85,39 @@ class Learner:
         pairings = self.matches.pairings.take(examples)
         history = self.grounder.history(pairings, self._room(starts), self.design.span, earlier, self._room(oldest))
         priors = _priors.of_history(self.design.size, self.fixed, self.design.predicates)
-        free = _priors.standard_scores(start, priors)
-        return self._minimise(_history_loss, free, priors, starts, (of_pairs, history))
+        return self._minimise(_history_loss, start, priors, starts, (of_pairs, history))
 
     def _room(self, starts: np.ndarray) -> int:
         """The padded length for windows with these starts."""
         return padded_size(int(max(self.valid_end - starts[self.train_end], (self.ends - starts).max())))
 
-    def _minimise(self, loss: _Loss, free: Params, priors: Any, starts: np.ndarray, given: Any) -> Learned:
+    def _minimise(self, loss: _Loss, start: Params, priors: Priors, starts: np.ndarray, given: Any) -> Learned:
         rows, length = slice(int(starts[self.train_end]), self.valid_end), self._room(starts)
-        taught, trains = self.matches.part(rows), self.ends[rows] < self.train_end
-        masks = (pad(1.0 * (taught.scored & mask), length) for mask in (trains, ~trains))
-        queries = self.grounder.queries(taught.pairings, length)
-        examples = _Examples(queries, pad(taught.outcome, length), taught.draws, *masks)
-        days = taught.pairings.day[trains]
-        importance = taught.scored[trains] * 0.5 ** ((self.fixed["last_day"] - days) / (_HALF_LIFE * self.design.span))
+        own, trains = self.matches.part(rows), self.ends[rows] < self.train_end
+        examples = _Examples(self.grounder.queries(own.pairings, length), pad(own.outcome, length), own.draws)
+        age = np.maximum(self.fixed["last_day"] - own.pairings.day, 0) / (_HALF_LIFE * self.design.span)
+        train = own.scored & trains
+        taught = Taught(
+            *(pad(each, length) for each in (train * 0.5**age, train, own.scored & ~trains, own.pairings.day * train))
+        )
         with precise_cpu():
-            data = {"priors": priors, "examples": examples, "given": given, "importance": pad(importance, length)}
-            evaluate = partial(_evaluate, loss=loss, **jax.device_put(data))
+            examples, given = jax.device_put((examples, given))
 
-            def probe(signs: np.ndarray) -> Params:
-                return evaluate(free, importance=jax.device_put(pad(importance * signs, length)))[1]
+            def slope(weights: Params, importance: np.ndarray) -> Slope:
+                return Slope(*jax.tree.map(np.asarray, _slope(weights, loss, examples, given, importance)))
 
-            scale = step_sizes(probe, free, importance, days)
-            best, path = minimise(evaluate, free, scale, self.training, self.progress)
-        return Learned({name: np.asarray(values) for name, values in _priors.weights(best, priors).items()}, path)
+            return learn_constants(slope, priors, taught, self.training, start=start, progress=self.progress)
 
 
-@partial(quick_jit, static_argnames="loss")
-def _evaluate(
-    free: Params, loss: _Loss, priors: Any, examples: _Examples, given: Any, importance: jax.Array
-) -> tuple[Losses, Params]:
-    def objective(free: Params) -> tuple[jax.Array, Losses]:
-        forecast, penalty = loss(_priors.weights(free, priors), examples, jnp.abs(importance), given)
+@partial(quick_jit, static_argnums=1)
+def _slope(weights: Params, loss: _Loss, examples: _Examples, given: Any, importance: jax.Array) -> Any:
+    def total(weights: Params) -> tuple[jax.Array, jax.Array]:
+        forecast, penalty = loss(weights, examples, jnp.abs(importance), given)
         losses = elo.surprisal(forecast, examples.outcome == HOME, examples.outcome == DRAW)
-        prior = jnp.sum(jnp.concatenate([values.ravel() for values in free.values()]) ** 2) / 2
-        total = (importance @ losses + prior + penalty) / jnp.maximum(jnp.abs(importance).sum(), 1)
-        train = examples.train @ losses / jnp.maximum(examples.train.sum(), 1)
-        return total, Losses(total, train, examples.valid @ losses / examples.valid.sum())
+        return importance @ losses + penalty, losses
 
-    gradient, losses = jax.grad(objective, has_aux=True)(free)
-    return losses, gradient
+    (value, losses), gradient = jax.value_and_grad(total, has_aux=True)(weights)
+    return value, losses, gradient
 
 
 def _pair_loss(weights: _template.Weights, examples: _Examples, counts: jax.Array, _: None) -> tuple[elo.Chances, Any]:

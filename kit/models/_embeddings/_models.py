@@ -8,9 +8,10 @@ import pandas as pd
 
 from kit._messages import KitError, count, quote
 from kit.models import _ratings
-from kit.models._fitting import Learned, Params, Training
+from kit.models._fitting import Learned, Training
 from kit.models._matches import LATEST, OUTCOMES, Matches, Pairings
 from kit.models._model import Columns, Model
+from kit.models._priors import Params
 from kit.models._split import Split
 
 from . import _forecast, _learning, _predicates, _report
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LARGEST_SIZE, _MOST_YEARS = 32, 1000
-_TOLERANCE = 1e-5
+_TOLERANCE = 0.05  # nats
 _TEAMS_IN_A_PLOT = 30
 
 
@@ -45,19 +46,13 @@ class TeamEmbeddings(Model):
         if not 0 < years <= _MOST_YEARS:
             raise KitError(f"found {quote(years)} years of history, expected more than 0 and at most {_MOST_YEARS:,}")
         self.size, self.years = int(size), float(years)
-        self.training = Training(optimizer, max_steps, patience, _TOLERANCE)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return super().settings | {"size": self.size, "years": self.years} | self.training.settings
+        self.optimizer, self.max_steps, self.patience = optimizer, max_steps, patience
 
     @property
     def embeddings_(self) -> pd.DataFrame:
         """Each team's vector as its next match would use it, strongest first: features for another model."""
         matches = self._fitted()
-        teams = np.arange(len(matches.teams))
-        each = Pairings(teams[:, None].repeat(2, axis=1), *np.full((4, len(teams)), LATEST))
-        vectors = self._ahead(self.params_, matches, each._replace(neutral=teams >= 0)).embeddings[:, 0]
+        vectors = self._ahead(self.params_, matches, matches.each_team(LATEST)).embeddings[:, 0]
         table = pd.DataFrame(_dimensions(vectors), pd.Index(matches.teams.names, name="team"))
         return table.sort_values("embedding_1", ascending=False, kind="stable")
 
@@ -84,7 +79,7 @@ class TeamEmbeddings(Model):
         if len(chosen) != 2 or not set(chosen) <= set(range(1, self.size + 1)):
             raise KitError(f"found the dimensions {chosen}, expected two from 1 to {self.size}")
         if teams is None:
-            shown = list(_ratings.active(self.ratings_).index[:_TEAMS_IN_A_PLOT])
+            shown = _ratings.leaders(self.ratings_, _TEAMS_IN_A_PLOT)
         else:
             shown = [known.names[number] for number in _ratings.number_teams(known, teams)]
         return _report.plot(table.loc[shown, [f"embedding_{at}" for at in chosen]], (chosen[0], chosen[1]), ax)
@@ -97,7 +92,8 @@ class TeamEmbeddings(Model):
         return known - int(window_start(matches, known, self._design.span))
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
-        return _learning.Learner(self._design, self.training, matches, split, progress).learn(start or {})
+        training = Training(self.optimizer, self.max_steps, self.patience, _TOLERANCE)
+        return _learning.Learner(self._design, training, matches, split, progress).learn(start or {})
 
     def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
         said = self._ahead(params, matches, pairings)
@@ -157,10 +153,6 @@ class Relational(TeamEmbeddings):
     def __init__(self, *, predicates: str | Sequence[str] = "all", **settings: Any) -> None:
         super().__init__(**settings)
         self.predicates = _predicates.choose(predicates)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return super().settings | {"predicates": self.predicates}
 
     @property
     def predicate_weights_(self) -> pd.Series:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kit._messages import KitError, did_you_mean, quote
-from kit.models._fitting import Params
+from kit.models._priors import Params
 from kit.tables import name_key
 
 VOCABULARY = ("win", "draw", "loss", "scored", "conceded", "goal_difference", "recency")

@@ -1,15 +1,15 @@
-"""A normal prior for each rule weight. The optimiser sees standard scores, and a spread of zero fixes a weight.
+"""A normal prior for each rule weight.
 
 Most weights start at zero and are held close, since five years of a league can settle only a few. The others give
 the dimensions a meaning to start from, so that a fit needs no random start and successive fits are comparable.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from kit.models._fitting import Params
+from kit.models._priors import Normal, Params, Priors
 
 from . import _predicates
 from ._template import CONTRAST, DRAW, EDGE, OUTCOME, PLAYED, SHARED
@@ -20,42 +20,38 @@ _STEP = 0.4
 _TRUST_WITH_RECENCY, _TRUST_WITHOUT = 0.15, 0.45
 
 
-class Prior(NamedTuple):
-    mean: Any
-    spread: Any
-
-    @classmethod
-    def each(cls, shape: tuple[int, ...], mean: float, spread: float) -> "Prior":
-        return cls(np.full(shape, mean, float), np.full(shape, spread, float))
-
-    def put(self, where: Any, mean: float, spread: float) -> None:
-        self.mean[where], self.spread[where] = mean, spread
+def _each(shape: tuple[int, ...], centre: float, spread: float) -> Normal:
+    return Normal(np.full(shape, centre, float), np.full(shape, spread, float))
 
 
-def of_pairs(size: int) -> dict[str, Prior]:
-    pair = Prior.each((2, 2, size + 1, size + 1), 0, 0.03)
-    pair.put((CONTRAST, EDGE, 0, 0), 0.1, 0.25)  # half the home advantage
-    pair.put((SHARED, DRAW, 0, 0), -0.2, 0.5)
-    pair.put((SHARED, EDGE, 1, 0), 0.6, 0.15)  # dimension 1 is strength,
-    pair.mean[SHARED, DRAW, 2:3, 0] = 0.1  # 2 a liking for draws,
-    pair.mean[CONTRAST, EDGE, 3:4, 0] = 0.1  # and 3 an advantage at home
+def _put(prior: Normal, where: Any, centre: float, spread: float) -> None:
+    prior.centre[where], prior.spread[where] = centre, spread
+
+
+def of_pairs(size: int) -> Priors:
+    pair = _each((2, 2, size + 1, size + 1), 0, 0.03)
+    _put(pair, (CONTRAST, EDGE, 0, 0), 0.1, 0.25)  # half the home advantage
+    _put(pair, (SHARED, DRAW, 0, 0), -0.2, 0.5)
+    _put(pair, (SHARED, EDGE, 1, 0), 0.6, 0.15)  # dimension 1 is strength,
+    pair.centre[SHARED, DRAW, 2:3, 0] = 0.1  # 2 a liking for draws,
+    pair.centre[CONTRAST, EDGE, 3:4, 0] = 0.1  # and 3 an advantage at home
     later = np.arange(2, size + 1)
-    pair.mean[SHARED, EDGE, later, later - 1] = 0.1  # without some rule, a dimension would stay at zero
-    newcomer = Prior.each((size,), 0, 0.2)
-    newcomer.put(0, -0.7, 0.5)
-    return {"pair": pair, "newcomer": newcomer, "step": Prior.each((), _STEP, 0)}
+    pair.centre[SHARED, EDGE, later, later - 1] = 0.1  # without some rule, a dimension would stay at zero
+    newcomer = _each((size,), 0, 0.2)
+    _put(newcomer, 0, -0.7, 0.5)
+    return {"pair": pair, "newcomer": newcomer, "step": _each((), _STEP, 0)}
 
 
-def of_history(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str, Prior]:
+def of_history(size: int, fixed: Params, predicates: Sequence[str]) -> Priors:
     recency = "recency" in predicates
     trust = _TRUST_WITH_RECENCY if recency else _TRUST_WITHOUT
-    history = Prior.each((2, 2, size + 1, 2, 2, size + 1), 0, 0.02)
+    history = _each((2, 2, size + 1, 2, 2, size + 1), 0, 0.02)
     history.spread[..., OUTCOME, :] = 0.05
     history.spread[:, :, 1:] /= 3 * trust
     history.spread[:, :, 1:, :, PLAYED] = 0  # these would only repeat the pair rules, and so undo the trust
-    history.put((SHARED, EDGE, 0, 0, OUTCOME, 0), 4.7 * (1 - trust), 1.0)  # good results,
-    history.put((SHARED, EDGE, 0, 0, PLAYED, 1), 0.5, 0.2)  # against strong opponents,
-    history.put((SHARED, EDGE, 0, 0, PLAYED, 0), 0.4, 0.5)  # and many of them
+    _put(history, (SHARED, EDGE, 0, 0, OUTCOME, 0), 4.7 * (1 - trust), 1.0)  # good results,
+    _put(history, (SHARED, EDGE, 0, 0, PLAYED, 1), 0.5, 0.2)  # against strong opponents,
+    _put(history, (SHARED, EDGE, 0, 0, PLAYED, 0), 0.4, 0.5)  # and many of them
 
     used = _predicates.in_use(fixed, predicates)
     worth = np.array([sign * _WORTH[name] for name, sign in _predicates.FACTS])
@@ -63,20 +59,8 @@ def of_history(size: int, fixed: Params, predicates: Sequence[str]) -> dict[str,
     scale = (np.abs(worth).sum() / max(np.abs(worth) @ used, _WORTH["win"])) ** 0.5
     return {
         "history": history,
-        "outcome": Prior(used * scale * worth, used * scale * 0.05),
-        "recency": Prior.each((len(_predicates.RECENCY_ROUNDS),), -0.6 * recency, 0.25 * recency),
-        "log_doubt": Prior.each((), 2.3, 0.5),
-        "trust": Prior.each((), trust, 0),
-    }
-
-
-def weights(free: Params, priors: dict[str, Prior]) -> Params:
-    """The embeddings, whose prior is the standard normal, pass as they are."""
-    return free | {name: mean + spread * free[name] for name, (mean, spread) in priors.items()}
-
-
-def standard_scores(start: Params, priors: dict[str, Prior]) -> Params:
-    return {
-        name: np.divide(start.get(name, mean) - mean, spread, out=np.zeros_like(mean), where=spread > 0)
-        for name, (mean, spread) in priors.items()
+        "outcome": Normal(used * scale * worth, used * scale * 0.05),
+        "recency": _each((len(_predicates.RECENCY_ROUNDS),), -0.6 * recency, 0.25 * recency),
+        "log_doubt": _each((), 2.3, 0.5),
+        "trust": _each((), trust, 0),
     }

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kit._plotting import new_axes
-from kit.models._fitting import Params
+from kit.models._priors import Params
 
 from . import _predicates
 from ._template import CONTRAST, SHARED

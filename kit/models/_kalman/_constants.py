@@ -1,87 +1,153 @@
-"""Every constant that is learned, with its prior. The optimiser moves each in standard deviations of that prior."""
+"""Every constant that is learned, with its prior.
 
-from typing import Any, NamedTuple
+Strength is in units of the log ratio of scoring rates, of a typical margin, or of the log odds of a win.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from kit.models._fitting import Params
+from kit.models._priors import Normal, Params, Positive, Priors
 
-from ._form import Form, Scoring
+from ._form import MARKETS, Form, Scoring
+from ._groups import divisions_of
+
+# By event: year, break, absence, move, debut, late debut, novice, outsider, transfer, outside year.
+_PULL = np.array([0.03, 0.03, 0.8, 0.2, 0, 0.01, 0.01, 0, 1.0, 0.05])
+_NOISE = np.array([0.008, 0.006, 0.02, 0.01, 0.1, 0.01, 0.01, 0.25, 0.05, 0.015])
+_SHIFT = np.array([0, 0, -0.2, 0, 0, -0.25, 0, 0, 0, 0])
+_SHIFT_SPREAD = np.array([0.01, 0.005, 0.3, 0.05, 0.05, 0.5, 0.2, 0.2, 0.2, 0.03])
+_TEMPO_PULL, _TEMPO_NOISE = (
+    np.array([year, 0, 0, 0, debut, 0, 0, 0, 0, year]) for year, debut in ((0.4, 0), (0.004, 0.008))
+)
+# How many goals' worth of evidence a statistic is if a quarter of its variance persists;
+# one that the user names is taken to be worth one.
+_WORTH = {"shots": 3.0, "shots_on_target": 2.0, "xg": 5.0, "corners": 0.7, "games": 4.0, "odds": 60.0, "spread": 60.0}
+_DIVISIONS_AT_A_TIME = 8
 
 
-class Prior(NamedTuple):
-    centre: Any
-    spread: Any
-    positive: bool = False  # then the spread is of its logarithm
-
-
-def _positive(centre: Any, spread: Any = 1.0) -> Prior:
-    return Prior(centre, spread, positive=True)
-
-
-def priors(form: Form, divisions: int, covariates: int) -> dict[str, Prior]:
-    """Strength is in units of the log ratio of scoring rates, of a typical margin, or of the log odds of a win."""
-    signals = len(form.signals)
+def priors(facts: Params, form: Form) -> Priors:
     unit = 2.0 if form.scoring is Scoring.WINS else 1.0
-
-    def each(*values: float) -> np.ndarray:
-        return np.tile(values, (signals, 1)) if len(values) > 1 else np.full(signals, values[0])
-
     return {
-        # By signal and event: year, break, absence, move, debut, late debut, novice.
-        "level_pull": _positive(each(0.03, 0.03, 0.8, 0.2, 0.01, 0.01, 0.01), 0.8),
-        "level_noise": _positive(unit**2 * each(0.008, 0.006, 0.02, 0.01, 0.1, 0.01, 0.01)),
-        "level_shift": Prior(
-            unit * each(0, 0, -0.2, 0, 0, -0.25, 0), unit * each(0.01, 0.005, 0.3, 0.05, 0.05, 0.5, 0.2)
-        ),
-        # By signal.
-        "form_spread": _positive(each(0.12 * unit), 0.5),
-        "form_days": _positive(each(120), 0.6),
-        "form_break": _positive(each(0.5)),
-        "precision": _positive(np.array([1.0, 0.45, 0.7])[:signals], 0.3),
-        "saturation": _positive(np.array([0.1 if form.scoring is Scoring.MARGIN else 0.03, 0.005, 0.005])[:signals]),
-        "home_rate_weights": Prior(each(0.7, 0.3), 0.2),
-        "home_base": Prior(each(0.05), 0.1),
-        "signal_weights": Prior(np.array([0.5, 0.3, 0.3]) if form.shots else np.ones(1), 0.4),
-        # By division, of which 0 is the unknown one.
-        "division_level": Prior(np.zeros(divisions), 0.5),
-        "division_scale": _positive(each(1.0), 0.5),
-        "move_shift": Prior(each(0.0), 0.3),
-        "division_newcomers": Prior(np.zeros(divisions), 0.15),
-        "covariate_weights": Prior(np.zeros(covariates), 0.12),
-        "win_bonus": Prior(0.0, 0.2),
-        # From the edge to the forecast.
-        "slope": _positive(1.8 / unit, 0.4),
-        "skew": Prior(0.4 if form.scoring is Scoring.GOALS else 0.0, 0.2),
-        "home_weight": _positive(1.0, 0.3),
-        "doubt": _positive(1.0 / unit**2, 0.6),
-        "tail": _positive(0.1),
-        "draw_width": _positive(
-            0.6 if form.scoring is Scoring.GOALS else 0.15, 0.5 if form.scoring is Scoring.GOALS else 2
-        ),
-        "draw_by_total": Prior(-0.5, 0.2),
-        "score_slope": _positive(0.55, 0.3),
-        "total_base": Prior(0.0, 0.2),
-        "total_by_mismatch": Prior(0.08, 0.1),
-        "tempo_gain": _positive(0.008),
-        "tempo_days": _positive(1000),
+        **_of_teams(form, unit),
+        **_of_divisions(facts["league_system"].astype(int), form),
+        **_of_offsets(form, unit),
+        **_of_evidence(facts, form, unit),
+        **_of_forecasts(facts, form, unit),
     }
 
 
-def constants(free: Any, priors: dict[str, Prior], xp: Any) -> Params:
-    """The constants that these standard scores stand for."""
-    moves = {name: prior.spread * free[name] for name, prior in priors.items()}
+def _by_filter(form: Form, strength: Any, tempo: Any = 0.0) -> np.ndarray:
+    return np.array(
+        [np.broadcast_to(tempo if name == "tempo" else strength, np.shape(strength)) for name in form.filters], float
+    )
+
+
+def _of_teams(form: Form, unit: float) -> Priors:
     return {
-        name: prior.centre * xp.exp(moves[name]) if prior.positive else prior.centre + moves[name]
-        for name, prior in priors.items()
+        "level_pull": Positive(_by_filter(form, _PULL, _TEMPO_PULL), 0.8),
+        "level_noise": Positive(_by_filter(form, unit**2 * _NOISE, _TEMPO_NOISE)),
+        "level_shift": Normal(_by_filter(form, unit * _SHIFT), _by_filter(form, unit * _SHIFT_SPREAD)),
+        "form_spread": Positive(_by_filter(form, 0.12 * unit), 0.5),
+        "form_days": Positive(_by_filter(form, 120, 120), _by_filter(form, 0.6)),
+        "form_break": Positive(_by_filter(form, 0.5)),
     }
 
 
-def standard_scores(values: Params | None, priors: dict[str, Prior]) -> Params:
-    """The inverse of `constants`; without values, each prior's centre."""
-    scores = {}
-    for name, prior in priors.items():
-        value = prior.centre if values is None else values[name]
-        move = np.log(value / prior.centre) if prior.positive else value - prior.centre
-        scores[name] = np.asarray(move / prior.spread)
-    return scores
+def _of_divisions(systems: np.ndarray, form: Form) -> Priors:
+    """Division 0 is none. Where there are several groups, their own levels say how the systems compare."""
+    division = divisions_of(systems)
+    if not division.any():
+        return {}
+    is_learned = np.zeros((division.max() // _DIVISIONS_AT_A_TIME + 1) * _DIVISIONS_AT_A_TIME)
+    is_learned[1 : division.max() + 1] = 1
+    is_relative = is_learned.copy()
+    if len(np.unique(systems[systems >= 0])) > 1:
+        is_relative[division[systems[systems >= 0]]] = 0
+    return {
+        "division_level": Normal(0.0, 0.5 * is_relative),
+        "division_newcomers": Normal(0.0, 0.15 * is_learned),
+        "division_scale": Positive(_by_filter(form, 1.0), 0.5),
+        "move_shift": Normal(0.0, _by_filter(form, 0.3)),
+    }
+
+
+def _of_offsets(form: Form, unit: float) -> Priors:
+    """By event: year, debut, and the debut of a cup's outsiders."""
+    of_groups = {
+        "abroad_gain": Normal(-0.1, 0.2),
+        "group_weight": Positive(1.0, 0.2),
+        "group_pull": Positive(0.02),
+        "group_noise": Positive(unit**2 * np.array([0.004, 0.2, 0])),
+        "group_shift": Normal(unit * np.array([0, 0, -0.3]), unit * np.array([0, 0, 0.3])),
+    }
+    of_surfaces = {
+        "surface_weight": Positive(1.0, 0.2),
+        "surface_pull": Positive(0.05),
+        "surface_noise": Positive(unit**2 * np.array([0.002, 0.02, 0])),
+        "surface_shift": Normal(0.0, unit * np.array([0, 0.05, 0])),
+    }
+    return of_groups | (of_surfaces if form.surfaces else {})
+
+
+def _of_evidence(facts: Params, form: Form, unit: float) -> Priors:
+    used = facts["signal_units"] != 0
+    persistence = facts["signal_persistence"][used]
+    # Of a statistic, only the part that persists measures strength, and the rest is its noise.
+    units, clarity = facts["signal_units"][used] * 2 * np.sqrt(persistence), 3 * persistence / (1 - persistence)
+    is_margin = form.scoring is Scoring.MARGIN
+    # A margin says as much as four goals do.
+    worth = np.array([1.0, *(_WORTH.get(name, 1.0) / (4 if is_margin else unit) for name in form.signals)])
+    worth[1:] *= clarity
+    sees = {
+        "score": np.arange(len(worth)) == 0,
+        "play": [name not in MARKETS for name in ("score", *form.signals)],
+        "market": True,
+    }
+    slope = 1.8 / unit
+    spread = 1 / facts["margin"] if is_margin else 0.75 if form.scoring is Scoring.GOALS else 0.15 * unit
+    scales = [
+        {"odds": 1 / slope, "spread": spread}.get(name, 0.9 * unit / own)
+        for name, own in zip(form.signals, units, strict=True)
+    ]
+    signals = len(worth)
+    return {
+        "precision": Positive(
+            np.array([worth * sees[name] for name in form.filters[: form.strengths]]), [0.3, *[0.7] * (signals - 1)]
+        ),
+        "signal_scale": Positive(
+            np.array([1 / facts["margin"] if is_margin else 1.0, *scales]), [0, *[0.3] * (signals - 1)]
+        ),
+        "saturation": Positive(0.1 if is_margin else 0.03),
+        "win_bonus": Normal(0.0, 0.2 * is_margin),
+        "upset_doubt": Normal(np.array([0, 0.2, 0.7]), np.array([0, 0.3, 0.5])),
+        "red_card": Normal(0.5 * unit, 0.3),
+        "home_rate_weights": Normal(np.tile([0.7, 0.3], (signals, 1)), 0.2),
+        "home_base": Normal(np.full(signals, 0.05), 0.1),
+    }
+
+
+def _of_forecasts(facts: Params, form: Form, unit: float) -> Priors:
+    is_goals, names = form.scoring is Scoring.GOALS, form.filters[: form.strengths]
+    # A row for each last filter that a team's matches have fed, which has no use for any after it.
+    trust = np.tril([[{"score": 1.0, "play": 3.0, "market": 100.0}[name] for name in names]] * len(names))
+    doubt = 0.3 * (trust > 0) * (np.arange(len(names))[:, None] > 0)
+    covariate_units = np.concatenate([[1, 1], np.where(facts["covariate_units"] > 0, facts["covariate_units"], np.inf)])
+    of_own_odds = {"odds_weight": Normal(1.0, 0.1), "model_weight": Normal(0.0, 0.1), "odds_draw": Normal(0.0, 0.03)}
+    return {
+        "filter_weights": Normal(trust / trust.sum(axis=1, keepdims=True), doubt),
+        "covariate_weights": Normal(0.0, 0.12 / covariate_units),
+        "slope": Positive(1.8 / unit, 0.4),
+        "skew": Normal(0.4 * is_goals, 0.2),
+        "home_weight": Positive(1.0, 0.3),
+        "market_home_weight": Normal(0.7, 0.3),
+        "doubt": Positive(1.0 / unit**2, 0.6),
+        "length_gain": Normal(0.4, 0.2),
+        "tail": Positive(0.1),
+        "draw_width": Positive(0.6, 0.5) if is_goals else Positive(0.15, 2.0),
+        "draw_by_total": Normal(-0.5, 0.2),
+        "score_slope": Positive(0.55, 0.3),
+        "total_base": Normal(0.0, 0.2),
+        "total_by_mismatch": Normal(0.08, 0.1),
+        **(of_own_odds if form.own_odds else {}),
+    }

@@ -1,43 +1,27 @@
-"""From constants and inputs to filtered states, forecasts and losses. Pure JAX."""
+"""From both sides' states to a forecast, and its loss. Pure JAX."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from kit.models import elo, engine, kalman
-from kit.models._matches import DRAW, HOME
+from kit.models import elo, kalman
+from kit.models._matches import OUTCOMES
+from kit.models._ratings import POINTS_PER_LOGIT, points
 
-from ._form import Form, Scoring
-from ._inputs import EVENTS, Played, Setting, Side
+from ._filter import TEMPO_SHARE, Constants, drifts, home_leads
+from ._form import MARKETS, Scoring
+from ._inputs import Result, Setting
+from ._rates import USUAL_TOTAL
 
-Constants = dict[str, Any]
+Said = dict[str, jax.Array]
 
-_BY_SIGNAL = (
-    *("level_pull", "level_noise", "level_shift", "form_spread", "form_days", "form_break"),
-    *("precision", "saturation", "home_rate_weights", "home_base", "division_scale", "move_shift"),
-)
-_BREAK, _MOVE, _DEBUT, _LATE_DEBUT = map(EVENTS.index, ("break", "move", "debut", "late_debut"))
-_USUAL_TOTAL = 2.7
-_MOST_TEMPO_SURPRISE = 3.0
-# Scores say more about strength than outcomes do, so learning from both steadies the constants.
-_SCORE_WEIGHT = 0.5
-
-
-class Tapes(NamedTuple):
-    strength: jax.Array  # (signals, slots, 5)
-    tempo: jax.Array  # (slots,): the log of how many more goals a team's matches have; zero without goals
-
-
-class Forecast(NamedTuple):
-    chances: elo.Chances
-    edge: jax.Array  # in log odds
-    strengths: jax.Array  # (signals, n, 2)
-    variances: jax.Array  # (signals, n, 2)
-    tempos: jax.Array  # (n, 2)
-    score_edge: jax.Array  # the log ratio of expected goals, or the expected margin
-    total: jax.Array  # expected goals of both sides
+# The weights of a match's losses. Its score says more about strength than its outcome does, and its odds are that
+# outcome with nearly all the noise taken out.
+_OUTCOME_WEIGHT, _SCORE_WEIGHT, _MARKET_WEIGHT = 0.5, 1.0, 5.0
+_LEAST_CHANCE = 1e-3  # odds on a draw must not count without bound where none is forecast
+_WIDEST_DRAW = 5.0
+_WIDEST_EDGE = 8.0  # in log odds: beyond it, a mismatch brings no more goals, and upsets get no rarer than logistic
 
 
 def _bowl(values: jax.Array) -> jax.Array:
@@ -45,134 +29,129 @@ def _bowl(values: jax.Array) -> jax.Array:
     return jnp.sqrt(1 + values**2) - 1
 
 
-def _drift(own: Constants, side: Side) -> kalman.Drift:
-    """For one signal, (n, 2). Levels are pulled toward their division's, and a debut starts there."""
-    events = side.events
-    pull, shift, noise = jnp.tensordot(
-        jnp.stack([own[f"level_{part}"] for part in ("pull", "shift", "noise")]), events, 1
-    )
-    levels = own["division_scale"] * own["division_level"]
-    anchor, last_anchor = levels[side.division], levels[side.last_division]
-    stays = 1 - events[_DEBUT]
-    keep = stays * jnp.exp(-pull)
-    shift += (1 - keep) * anchor + events[_MOVE] * own["move_shift"] * (anchor - last_anchor)
-    shift += events[_LATE_DEBUT] * own["division_newcomers"][side.division]
-    form_keep = stays * jnp.exp(-side.idle / own["form_days"] - own["form_break"] * events[_BREAK])
-    return kalman.Drift(keep, shift, noise, form_keep, own["form_spread"] ** 2 * (1 - form_keep**2))
-
-
-def _home_edge(own: Constants, setting: Setting, home_rates: jax.Array) -> jax.Array:
-    return setting.at_home * (own["home_base"] + home_rates @ own["home_rate_weights"])
-
-
-def _for_each_signal(compute: Any, constants: Constants, *by_signal: Any) -> Any:
-    """A loop, so that the filter is compiled once however many signals there are."""
-    stacked = ({name: constants[name] for name in _BY_SIGNAL}, *by_signal)
-    if len(by_signal[0]) == 1:
-        own, *rest = jax.tree.map(lambda values: values[0], stacked)
-        return jax.tree.map(lambda values: values[None], compute(constants | own, *rest))
-    return jax.lax.map(engine.keep_only_tapes(lambda parts: compute(constants | parts[0], *parts[1:])), stacked)
-
-
-def _strength_tapes(constants: Constants, played: Played, form: Form) -> jax.Array:
-    def filtered(own: Constants, counts: jax.Array, home_rates: jax.Array) -> jax.Array:
-        home, away = counts[:, 0], counts[:, 1]
-        if form.scoring is Scoring.MARGIN:
-            evidence, bend = kalman.margin_evidence, jnp.sqrt(own["saturation"])
-            value = jnp.tanh(bend * (home - away)) / bend + own["win_bonus"] * jnp.sign(home - away)
-            precision = jnp.full_like(value, own["precision"])
-        else:  # the later goals of a rout say less than the first
-            evidence, total = kalman.share_evidence, home + away
-            value = home / jnp.maximum(total, 1)
-            precision = own["precision"] * total / (1 + own["saturation"] * total)
-        drift = _drift(own, played.sides)
-        at_home, visiting = (kalman.Drift(*(values[:, at] for values in drift)) for at in (0, 1))
-        offset = _home_edge(own, played.setting, home_rates) + played.setting.covariates @ own["covariate_weights"]
-        return kalman.states(evidence, played.schedule, kalman.Observation(at_home, visiting, offset, value, precision))
-
-    return _for_each_signal(filtered, constants, played.counts, played.setting.home_rates)
-
-
-def signal_weights(constants: Constants, setting: Setting) -> Any:
-    """(signals, n). A league without shots goes by its scores alone."""
-    scores_alone = np.eye(len(constants["signal_weights"]), 1)
-    return scores_alone + setting.shots_known[None] * (constants["signal_weights"][:, None] - scores_alone)
-
-
-def _edge(constants: Constants, strength_tapes: jax.Array, setting: Setting) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """The home side's edge in log odds, and each signal's strengths and variances."""
-
-    def before(own: Constants, tape: jax.Array) -> tuple[jax.Array, jax.Array]:
-        state = jnp.moveaxis(engine.read(tape, setting.sides.slot), -1, 0)
-        return kalman.strength(kalman.age(state, _drift(own, setting.sides)))
-
-    strengths, variances = _for_each_signal(before, constants, strength_tapes)
-    # The best teams can be further ahead of the field than the worst are behind it.
-    skewed = strengths + jnp.tanh(constants["skew"]) * _bowl(strengths)
-    gap = (signal_weights(constants, setting) * (skewed[..., 0] - skewed[..., 1])).sum(axis=0)
-    of_score = {name: constants[name][0] for name in _BY_SIGNAL}
-    gap += constants["home_weight"] * _home_edge(of_score, setting, setting.home_rates[0])
-    gap += setting.covariates @ constants["covariate_weights"]
-    return (
-        constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variances[0].sum(axis=1)),
-        strengths,
-        variances,
-    )
-
-
-def _even_total(constants: Constants, setting: Setting, edge: jax.Array) -> jax.Array:
-    """The log of the goals expected between two teams of usual tempo. A mismatch brings more."""
-    return jnp.log(setting.total_rate) + constants["total_base"] + constants["total_by_mismatch"] * 2 * _bowl(edge)
-
-
-def _tempo_rule(gain: jax.Array, home: jax.Array, away: jax.Array, match: Any) -> tuple[jax.Array, jax.Array]:
-    home_keep, away_keep, even_total, total = match
-    home, away = home * home_keep, away * away_keep
-    surprise = jnp.minimum(total * jnp.exp(-even_total - home - away) - 1, _MOST_TEMPO_SURPRISE)
-    return home + gain * surprise, away + gain * surprise
-
-
-def run(constants: Constants, played: Played, form: Form) -> tuple[Tapes, Forecast]:
-    """Filter the matches, and forecast each from the start of its day."""
-    strength = _strength_tapes(constants, played, form)
-    edge = _edge(constants, strength, played.setting)
-    tempo = jnp.zeros(len(played.schedule.read_by))
+def forecast(constants: Constants, home: list[jax.Array], away: list[jax.Array], setting: Setting) -> Said:
+    form, states = setting.form, [state for pair in zip(home, away, strict=True) for state in pair]
+    beliefs = [
+        kalman.strength(kalman.age(jnp.moveaxis(state, 1, 0), drift))
+        for state, drift in zip(states, drifts(constants, setting), strict=True)
+    ]
+    edge = _edge(constants, beliefs, setting)
+    capped = _bowl(edge) * jax.lax.rsqrt(1 + (edge / _WIDEST_EDGE) ** 2)
+    draw_width, score_edge = constants["draw_width"], constants["score_slope"] * edge
+    details: Said = {"_score_edge": score_edge}
     if form.scoring is Scoring.GOALS:
-        keep = jnp.exp(-played.sides.idle / constants["tempo_days"])
-        even_total = _even_total(constants, played.setting, edge[0])
-        matches = keep[:, 0], keep[:, 1], even_total, played.counts[0].sum(axis=1)
-        teams = len(tempo) - played.schedule.latest.size
-        tempo = engine.run(_tempo_rule, _USUAL_TOTAL * constants["tempo_gain"], tempo[:teams], played.schedule, matches)
-    return Tapes(strength, tempo), _finish(constants, tempo, played.setting, form, *edge)
-
-
-def forecast(constants: Constants, tapes: Tapes, setting: Setting, form: Form) -> Forecast:
-    return _finish(constants, tapes.tempo, setting, form, *_edge(constants, tapes.strength, setting))
-
-
-def _finish(
-    constants: Constants, tempo: jax.Array, setting: Setting, form: Form, edge: jax.Array, *beliefs: jax.Array
-) -> Forecast:
-    tempos = engine.read(tempo, setting.sides.slot) * jnp.exp(-setting.sides.idle / constants["tempo_days"])
-    log_total = _even_total(constants, setting, edge) + tempos.sum(axis=1)
-    draw_width = constants["draw_width"] * form.draws
-    if form.scoring is Scoring.GOALS:  # fewer goals make more draws
-        draw_width *= jnp.exp(constants["draw_by_total"] * (log_total - jnp.log(_USUAL_TOTAL)))
+        tempo = (1 - TEMPO_SHARE) * (beliefs[0][0][:, -1] + beliefs[1][0][:, -1])
+        log_total = (
+            jnp.log(setting.rates.total) + constants["total_base"] + 2 * constants["total_by_mismatch"] * capped + tempo
+        )
+        # Fewer goals make more draws.
+        draw_width = jnp.minimum(
+            draw_width * jnp.exp(constants["draw_by_total"] * (log_total - jnp.log(USUAL_TOTAL))), _WIDEST_DRAW
+        )
+        total, share = jnp.exp(log_total), jax.nn.sigmoid(score_edge)
+        details |= {
+            "_log_total": log_total,
+            "expected_home_score": total * share,
+            "expected_away_score": total * (1 - share),
+        }
+        details["expected_margin"] = total * (2 * share - 1)
+    elif form.scoring is Scoring.MARGIN:
+        details["expected_margin"] = score_edge / constants["signal_scale"][0]
     # Upsets in a mismatch are rarer than a logistic curve has them.
-    stretched = edge * (1 + constants["tail"] * _bowl(edge) / jnp.sqrt(1 + (edge / 8) ** 2))
-    chances = elo.ordered_chances(stretched, draw_width)
-    return Forecast(chances, edge, beliefs[0], beliefs[1], tempos, constants["score_slope"] * edge, jnp.exp(log_total))
+    chances = elo.ordered_chances(edge * (1 + constants["tail"] * capped), draw_width)
+    details["_unaided"] = jnp.stack(chances, axis=1)
+    if setting.own_odds is not None:
+        chances = _with_odds(constants, chances, setting.own_odds)
+    return dict(zip(OUTCOMES, chances, strict=True)) | details | _ratings(constants, beliefs, setting)
 
 
-def losses(said: Forecast, played: Played, form: Form) -> tuple[jax.Array, jax.Array]:
-    """For each match, the log loss of its outcome, and the loss that is minimised."""
-    outcome_loss = elo.surprisal(said.chances, played.outcome == HOME, played.outcome == DRAW)
-    home, away = played.counts[0, :, 0], played.counts[0, :, 1]
-    if form.scoring is Scoring.WINS:
-        return outcome_loss, outcome_loss
-    if form.scoring is Scoring.MARGIN:
-        score_loss = 4 * jnp.sqrt(1 + (home - away - said.score_edge) ** 2 / 4)
-    else:  # Poisson for the total, and binomial for its split
-        split = (home + away) * jax.nn.softplus(said.score_edge) - home * said.score_edge
-        score_loss = said.total - (home + away) * jnp.log(said.total) + split
-    return outcome_loss, outcome_loss + _SCORE_WEIGHT * score_loss
+def _shares(reliance: jax.Array) -> jax.Array:
+    """New teams go by the first filter."""
+    total = reliance.sum(axis=1, keepdims=True)
+    return jnp.where(total > 0, reliance / jnp.maximum(total, 1), jnp.eye(1, reliance.shape[1]))
+
+
+def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Array:
+    """The home side's, in log odds."""
+    count, reliance = setting.form.strengths, _shares(setting.teams.reliance.sum(axis=1))
+    weights = reliance @ constants["filter_weights"]
+    means = [(mean[:, :count] * weights).sum(axis=1) for mean, _ in beliefs]
+    variances = [(variance[:, :count] * reliance).sum(axis=1) for _, variance in beliefs]
+    # The best teams can be further ahead of the field than the worst are behind it.
+    gap = means[0] - means[1] + jnp.tanh(constants["skew"]) * (_bowl(means[0]) - _bowl(means[1]))
+    if "group" in setting.offsets:  # what sets a team apart in its own group may count for less against another
+        gap *= 1 + constants["abroad_gain"] * setting.offsets["group"].counts
+    variance = variances[0] + variances[1] + 2 * constants["group_noise"][1] * setting.unlinked
+    for at, (name, offsets) in enumerate(setting.offsets.items(), start=1):
+        gap += constants[f"{name}_weight"] * offsets.counts * (means[2 * at] - means[2 * at + 1])
+        variance += offsets.counts * (variances[2 * at] + variances[2 * at + 1])
+
+    by_signal = home_leads(constants, setting)
+    venue = by_signal[:, 0]
+    for at, name in enumerate(setting.form.signals, start=1):
+        if name in MARKETS:  # it knows of empty stadiums before the scores show them
+            venue += constants["market_home_weight"] * (1 - setting.rates.unknown[:, at]) * (by_signal[:, at] - venue)
+    gap += constants["home_weight"] * venue + setting.covariates @ constants["covariate_weights"]
+    if setting.length is not None:  # a longer match favours the better side
+        gap *= jnp.exp(constants["length_gain"] * setting.length)
+    return constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variance)
+
+
+def _with_odds(constants: Constants, chances: elo.Chances, market: jax.Array) -> elo.Chances:
+    """A weighted geometric mean with the market, where a fixture has odds. It teaches the model's constants nothing."""
+    own = jnp.stack(chances, axis=1)
+    logs = constants["odds_weight"] * market + constants["model_weight"] * jnp.log(jax.lax.stop_gradient(own) + 1e-30)
+    pooled = jax.nn.softmax(logs.at[:, 1].add(constants["odds_draw"]), where=own > 0)
+    home, draw, away = jnp.where(market[:, :1] < 0, pooled, jax.lax.stop_gradient(own)).T
+    return home, draw, away
+
+
+def _ratings(constants: Constants, beliefs: list[Any], setting: Setting) -> Said:
+    """On Elo's scale: a team's own strength and its group's, with the filters weighed as a forecast weighs them."""
+    form = setting.form
+    of_sides: list[Said] = []
+    for side in (0, 1):
+        weights = constants["slope"] * _shares(setting.teams.reliance[:, side]) @ constants["filter_weights"]
+        own = dict(zip(("team", *setting.offsets), beliefs[side::2], strict=True))
+        surface = own.pop("surface", None)
+        mean, variance = (sum(each[part] for each in own.values()) for part in (0, 1))
+        rating = (mean[:, : form.strengths] * weights).sum(axis=1)
+        columns = {
+            "rating": points(rating),
+            "rating_sd": POINTS_PER_LOGIT * (jnp.sqrt(variance[:, : form.strengths]) * jnp.abs(weights)).sum(axis=1),
+        }
+        if form.scoring is Scoring.GOALS:
+            half, tempo = constants["score_slope"] * rating / 2, (1 - TEMPO_SHARE) * mean[:, -1]
+            columns |= {"attack": half + tempo, "defence": half - tempo}
+        if form.strengths > 1:
+            columns |= {f"{name}_strength": mean[:, at] for at, name in enumerate(form.filters[: form.strengths])}
+        if surface is not None:
+            columns["surface_points"] = (
+                POINTS_PER_LOGIT
+                * setting.offsets["surface"].counts
+                * (surface[0][:, : form.strengths] * weights).sum(axis=1)
+            )
+        of_sides.append(columns)
+    return {
+        f"{side}_{name}": own[name]
+        for name in of_sides[0]
+        for side, own in zip(("home", "away"), of_sides, strict=True)
+    }
+
+
+def loss(constants: Constants, said: Said, result: Result, log_loss: jax.Array) -> jax.Array:
+    (home, away), edge = result.scores.T, said["_score_edge"]
+    total = 0.0 * log_loss
+    if "odds_weight" in constants:  # the model is judged without the fixture's odds, and the two weights with them
+        total, log_loss = log_loss, elo.surprisal(tuple(said["_unaided"].T), home > away, home == away)
+    if result.market is not None:
+        total -= _MARKET_WEIGHT * (result.market * jnp.log(said["_unaided"] + _LEAST_CHANCE)).sum(axis=1)
+    if "_log_total" in said:  # Poisson for the total, and binomial for its split
+        of_score = (
+            jnp.exp(said["_log_total"]) + (home + away) * (jax.nn.softplus(edge) - said["_log_total"]) - home * edge
+        )
+    elif "expected_margin" in said:
+        of_score = 4 * jnp.sqrt(1 + (constants["signal_scale"][0] * (home - away) - edge) ** 2 / 4)
+    else:
+        return total + log_loss
+    return total + _OUTCOME_WEIGHT * log_loss + _SCORE_WEIGHT * of_score

@@ -1,16 +1,25 @@
-"""Which form of the model suits a sport, as its training matches show."""
+"""Which form of the model suits a sport, and which evidence it has, as its training matches show."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
 
+import jax
 import numpy as np
+import pandas as pd
 
-from kit.models._matches import MOST_GOALS, Matches
+from kit.models._matches import AWAY, DRAW, HOME, MOST_GOALS, OUTCOMES, Matches
+from kit.models._odds import fair_chances, implied_edge
+from kit.models._priors import Params
+from kit.results import columns_of_sides
 
 _POISSON_DISPERSION = (0.6, 1.9)  # variance over mean of the total; sets vary less, and runs more
 _MIXED_UNITS = 6  # large totals over the median one
 _MATCHES_TO_JUDGE = 100
-_COUNTS = {"shots": ("home_shots", "away_shots"), "on_target": ("home_shots_on_target", "away_shots_on_target")}
+_PRICED_MATCHES = 20  # odds have little noise, so a few of them are worth having
+_USUAL_PERSISTENCE = 0.25  # that of shots
+STATISTICS = ("shots", "shots_on_target", "xg", "corners", "games")
+MARKETS = ("odds", "spread")
 
 
 class Scoring(IntEnum):
@@ -19,45 +28,101 @@ class Scoring(IntEnum):
     WINS = 2
 
 
-class Form(NamedTuple):
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class Form:
     """All that changes which code runs."""
 
     scoring: Scoring
-    shots: bool
-    draws: bool
+    signals: tuple[str, ...]  # beside the score
+    surfaces: bool
+    own_odds: bool
 
     @property
-    def signals(self) -> list[str]:
-        return ["score", *(_COUNTS if self.shots else ())]
+    def filters(self) -> tuple[str, ...]:
+        """A team has a level and a form in each. The first sees the score alone, and the others all before them too."""
+        has_market = not set(self.signals).isdisjoint(MARKETS)
+        has_play = not set(self.signals) <= set(MARKETS)
+        return ("score", *["play"] * has_play, *["market"] * has_market, *["tempo"] * (self.scoring is Scoring.GOALS))
+
+    @property
+    def strengths(self) -> int:
+        """How many of the filters rate strength. They come first."""
+        return len(self.filters) - (self.scoring is Scoring.GOALS)
 
     def __str__(self) -> str:
-        if self.scoring is Scoring.GOALS:
-            return "attack and defence from goals" + (", shots and shots on target" if self.shots else "")
-        return "level and form from " + ("margins" if self.scoring is Scoring.MARGIN else "wins and losses")
+        start = ("attack and defence from goals", "level and form from margins", "level and form from wins and losses")
+        *parts, last = [start[self.scoring], *(name.replace("_", " ") for name in self.signals)]
+        return f"{', '.join(parts)} and {last}" if parts else last
 
 
-def counts(matches: Matches, signal: str) -> np.ndarray:
-    """(matches, 2): both sides' scores, shots or shots on target; NaN where either is missing."""
-    columns = list(_COUNTS.get(signal, ("home_score", "away_score")))
-    values = matches.table.reindex(columns=columns).to_numpy(float)
-    return np.where(np.isnan(values).any(axis=1, keepdims=True), np.nan, values)
+def leads(matches: Matches, signal: str) -> np.ndarray:
+    """How far the home side led in a statistic or with the market; NaN where a match does not say."""
+    if signal == "odds":
+        return implied_edge(market_chances(matches))
+    if signal == "spread":
+        spread = _numbers(matches, "expected_margin")[:, 0]
+        return np.where(np.isnan(leads(matches, "odds")), spread, np.nan) if np.isfinite(spread).any() else spread
+    home, away = _numbers(matches, *columns_of_sides(signal)).T
+    return (home - away) / np.sqrt(np.maximum(np.abs(home) + np.abs(away), 1))  # the noise of a count grows as its root
 
 
-def choose_form(matches: Matches, train: slice) -> Form:
-    scores = counts(matches, "score")[train]
-    total = scores.sum(axis=1)
-    if (total == 1).all() or _mixes_units(total):
-        return Form(Scoring.WINS, False, matches.draws)
-    if not _like_goals(scores):
-        return Form(Scoring.MARGIN, False, matches.draws)
-    with_shots = max(np.isfinite(counts(matches, signal)[train, 0]).sum() for signal in _COUNTS)
-    return Form(Scoring.GOALS, bool(with_shots >= _MATCHES_TO_JUDGE), matches.draws)
+def market_chances(matches: Matches) -> np.ndarray:
+    """(matches, 3): from the closing odds, or else the earlier ones; NaN without either."""
+    chances = np.full((len(matches), 3), np.nan)
+    for name in ("closing_odds", "odds"):
+        for outcomes in ([HOME, DRAW, AWAY], [HOME, AWAY]):
+            odds = _numbers(matches, *(f"{OUTCOMES[outcome]}_{name}" for outcome in outcomes))
+            rows = np.flatnonzero(np.isnan(chances[:, HOME]) & np.isfinite(odds).all(axis=1))
+            chances[rows, DRAW] = 0
+            chances[rows[:, None], outcomes] = fair_chances(odds[rows])
+    return np.where(np.isnan(chances[:, :1]), np.nan, chances)
 
 
-def margin_unit(matches: Matches, train: slice) -> float:
-    """The size of a typical margin, in which the filter measures strength."""
-    margins = np.abs(np.diff(counts(matches, "score")[train]))
-    return float(np.sqrt(np.pi / 2) * margins.mean()) if margins.any() else 1.0
+def _numbers(matches: Matches, *columns: str) -> np.ndarray:
+    if not set(columns) <= set(matches.table):
+        return np.full((len(matches), len(columns)), np.nan)
+    return np.column_stack([matches.table[name].to_numpy(float) for name in columns])
+
+
+def judge(matches: Matches, candidates: Sequence[str]) -> Params:
+    """`signal_units` has each candidate's typical lead: negative if less is better, and zero if too few matches have it."""
+    total, units, persistence = matches.scores.sum(axis=1), [], []
+    scoring = (
+        Scoring.WINS
+        if (total == 1).all() or _mixes_units(total)
+        else Scoring.GOALS
+        if _like_goals(matches.scores)
+        else Scoring.MARGIN
+    )
+    for signal in candidates:
+        lead = leads(matches, signal)
+        known = np.isfinite(lead)
+        is_enough = known.sum() >= (_PRICED_MATCHES if signal in MARKETS else _MATCHES_TO_JUDGE)
+        is_bad = signal not in (*STATISTICS, *MARKETS) and lead[known] @ (1 - matches.outcome[known]) < 0
+        units.append((-1 if is_bad else 1) * np.sqrt(np.mean(lead[known] ** 2)) if is_enough else 0.0)
+        persistence.append(_persistence(matches, lead) if is_enough and signal not in MARKETS else _USUAL_PERSISTENCE)
+    surfaces, best_of = matches.pairings.surface, matches.pairings.best_of
+    return {
+        "scoring": np.array(float(scoring)),
+        "signal_units": np.array(units),
+        "signal_persistence": np.array(persistence),
+        "has_surfaces": np.array(float((np.bincount(surfaces[surfaces >= 0]) >= _PRICED_MATCHES).sum() > 1)),
+        "usual_length": np.array(np.median(best_of[best_of > 0]) if (best_of > 0).any() else 0.0),
+        "covariate_units": np.sqrt((matches.pairings.covariates**2).sum(axis=0) / max(len(matches), 1)),
+    }
+
+
+def _persistence(matches: Matches, lead: np.ndarray) -> float:
+    """The share of a lead's variance that is down to the two teams, from how far each one's year hangs together."""
+    known, pairings = np.isfinite(lead), matches.pairings
+    hosted = ~pairings.neutral[known]
+    lead = lead[known] - hosted * (lead[known] @ hosted) / max(hosted.sum(), 1)
+    own = np.column_stack([lead, -lead]).ravel()
+    year = pd.factorize((pairings.sides[known].astype(np.int64) * 2**16 + pairings.day[known, None] // 365).ravel())[0]
+    sizes, products = np.bincount(year), np.bincount(year, own) ** 2 - np.bincount(year, own**2)
+    share = 2 * products.sum() / max(sizes @ (sizes - 1), 1) / max(np.mean(own**2), 1e-12)
+    return float(np.clip(share, 0.1, 0.7))
 
 
 def _mixes_units(total: np.ndarray) -> bool:

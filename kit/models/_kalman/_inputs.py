@@ -1,190 +1,214 @@
-"""All that the model reads from matches and that does not depend on ratings. Each value is from earlier days."""
+"""All that the model reads from matches and that does not depend on ratings. Each input has a row for each match."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kit.models import engine
-from kit.models._compute import pad, padded_size
-from kit.models._matches import LATEST, Matches, Pairings
+from kit.models._matches import Matches, Pairings
+from kit.models._odds import fair_chances
+from kit.models._priors import Params
+from kit.models._reading import Reader
 
-from ._form import Form, Scoring, counts
+from ._form import MARKETS, Form, Scoring, leads, market_chances
+from ._membership import Membership
+from ._rates import Rates, RunningRates
 
 # What can have happened to a team since its last match, each between 0 and about 1.
-EVENTS = ("year", "break", "absence", "move", "debut", "late_debut", "novice")
+EVENTS = ("year", "break", "absence", "move", "debut", "late_debut", "novice", "outsider", "transfer", "outside_year")
 _BREAK_DAYS = (30, 70)
 _ABSENCE_DAYS = (280, 400)  # longer than any off-season, so a season was missed
-_FOREVER = 1e9
 _NOVICE_MATCHES = 15
-# Running rates are means over a number of matches, since that, not the calendar, sets their noise.
-_LONG_RUN, _SHORT_RUN, _LEAGUE_DOUBT = 1500, 400, 100
+_RECENT_MATCHES = 8
 
 
-class Side(NamedTuple):
+class Teams(NamedTuple):
     """Each is (n, 2): for the home and the away side."""
 
-    slot: Any
     idle: Any  # days
-    events: Any  # (EVENTS, n, 2)
-    division: Any
+    events: Any  # (n, 2, EVENTS)
+    division: Any  # None where there are no divisions
     last_division: Any
+    reliance: Any  # (n, 2, strengths): how far each filter is the last that the side's recent matches have fed
+
+
+class Offsets(NamedTuple):
+    """A further state of each side, which adds to its strength: its group's level, or its own on one surface."""
+
+    events: Any  # (n, 2, 3): the years since it was last used, its debut, and that of a cup's outsiders
+    counts: Any  # (n,): 1 where it bears on the match
 
 
 class Setting(NamedTuple):
-    """What a forecast may know of its match."""
+    """What a forecast may know of its match. What no match has is None, and costs no time."""
 
-    sides: Side
+    form: Form
+    teams: Teams
+    offsets: dict[str, Offsets]  # `group`, `surface` or both, in that order
+    unlinked: Any  # 1 between groups where no two groups have met
     at_home: Any
-    home_rates: Any  # (signals, n, 2): the league's long-run home edge, and all leagues' recent change
-    covariates: Any  # (n, k): the user's, and those of rest
-    total_rate: Any  # the league's running total score
-    shots_known: Any  # the share of the league's recent matches that have shots
+    rates: Rates
+    covariates: Any  # (n, k): those of rest, and the user's
+    length: Any  # the log of best-of over the usual one
+    own_odds: Any  # (n, 3): the logs of the market's chances, or zeros
 
 
-class Played(NamedTuple):
-    """Matches, padded to the schedule's length."""
-
-    schedule: engine.Schedule
-    setting: Setting
-    sides: Side  # as of each team's previous match, also one earlier that day
-    counts: Any  # (signals, n, 2); zero where missing
-    outcome: Any
+class Result(NamedTuple):
+    scores: Any  # (n, 2)
+    leads: Any  # (n, signals); zero where missing
+    has_lead: Any
+    market: Any  # (n, 3): its chances; zeros where it has none, and None where no odds are read
+    upsets: Any  # (n, 3): the home side's lead in red cards, whether there was one, and whether a side retired
 
 
-class Reader:
-    """Reads matches, and settings for any pairings, in one form of the model."""
+class KalmanReader(Reader):
+    def __init__(self, matches: Matches, facts: Params, form: Form) -> None:
+        super().__init__(matches)
+        self.form, self.usual_length, known = form, float(facts["usual_length"]), matches.pairings
+        self.membership = Membership(matches, facts)
+        self.scores = matches.scores
+        if form.scoring is Scoring.WINS:
+            self.scores = np.column_stack([1 - matches.outcome / 2, matches.outcome / 2])
+        own = np.array([leads(matches, signal) for signal in form.signals]).reshape(-1, len(matches)).T
+        self.leads, self.has_lead = np.nan_to_num(own), np.isfinite(own)
+        self.upsets = _upsets(matches)
+        is_priced = np.isin(form.signals, MARKETS)
+        feeds = {"play": self.has_lead[:, ~is_priced].any(axis=1), "market": self.has_lead[:, is_priced].any(axis=1)}
+        fed = np.column_stack([np.ones(len(matches)), *(feeds[name] for name in form.filters[1 : form.strengths])])
+        self.played, self.reliance = _experience(known.sides, fed)
+        self.market = np.nan_to_num(market_chances(matches)) if "odds" in form.signals else None
 
-    def __init__(
-        self, matches: Matches, form: Form, divisions: bool, margin_unit: float, covariate_unit: np.ndarray
-    ) -> None:
-        self.matches, self.form, self.divisions = matches, form, divisions
-        self.covariate_unit = np.where(covariate_unit > 0, covariate_unit, 1)
-        self.counts = np.stack([counts(matches, signal) for signal in form.signals])
-        if form.scoring is Scoring.MARGIN:
-            self.counts = self.counts / margin_unit
-        elif form.scoring is Scoring.WINS:
-            self.counts = np.column_stack([1 - matches.outcome / 2, matches.outcome / 2])[None]
-
-        # Until some match has had a home side, as none has in tennis, the side that is listed first gains nothing.
-        self.first_hosted = matches.pairings.day[~matches.pairings.neutral].min(initial=LATEST)
-
-        # Who each slot of the tape belongs to, and when it was written.
-        sides, day, league = matches.pairings.sides.ravel(), matches.pairings.day, matches.pairings.league
-        by_team = np.argsort(sides, kind="stable")
-        played = np.empty(len(sides), int)
-        played[by_team] = np.arange(len(sides)) - np.searchsorted(sides[by_team], sides[by_team]) + 1
-        unplayed = np.zeros(matches.team_slots, int)
-        self.slot_played = np.concatenate([unplayed, played])
-        self.slot_day = np.concatenate([unplayed, day.repeat(2)])
-        self.slot_league = np.concatenate([unplayed - 1, league.repeat(2)])
-
-    def played(self, size: int) -> Played:
-        matches = self.matches
-        schedule = matches.schedule if size == matches.size else matches.schedule_of(size)
-        latest, morning = (np.asarray(slots[: len(matches)]) for slots in (schedule.latest, schedule.morning))
-        return Played(
-            schedule,
-            self.setting(matches.pairings, size, morning),
-            _pad_side(self._side(matches.pairings, latest), size),
-            _pad_each(np.nan_to_num(self.counts), size),
-            pad(matches.outcome, size),
+        margin, total = -np.diff(self.scores)[:, 0], self.scores.sum(axis=1)
+        lead, count = (
+            (margin, np.ones(len(total)))
+            if form.scoring is Scoring.MARGIN
+            else (2 * margin / np.maximum(total, 1), total)
+        )
+        self.rates = RunningRates(
+            known, np.column_stack([lead, self.leads]), np.column_stack([count, self.has_lead]), total
         )
 
-    def setting(self, pairings: Pairings, size: int | None = None, slots: np.ndarray | None = None) -> Setting:
-        size = size or padded_size(len(pairings.day))
-        slots = self.matches.slots(pairings) if slots is None else slots
-        day = np.where(pairings.day == LATEST, self.matches.pairings.day[-1] + 7, pairings.day)
-        pairings = pairings._replace(day=day)
-        side = self._side(pairings, slots)
-        league = np.where(pairings.league >= 0, pairings.league, self.slot_league[slots[:, 0]])
-        home_rates, total_rate, shots_known = self._rates(day, league)
-        rest = np.stack([np.exp(-side.idle / 2), np.log1p(np.minimum(side.idle, 365) / 30) / 2], axis=-1)
-        covariates = np.column_stack([rest[:, 0] - rest[:, 1], pairings.covariates / self.covariate_unit])
+        # Where an offset does not bear on a match, the match moves two spare states instead.
+        self.first_holder: dict[str, int] = {}
+        groups = self.membership.group[self.membership.homes]
+        if (across := groups[:, :1] != groups[:, 1:]).any():
+            self._add_states("group", np.where(across, groups, -1), len(self.membership.group))
+        if form.surfaces:
+            keys = self._surface_keys(known)
+            self.surface_keys = np.unique(keys[keys >= 0])
+            self._add_states(
+                "surface", np.where(keys >= 0, self.surface_keys.searchsorted(keys), -1), len(self.surface_keys) + 1
+            )
+
+    def holders_of(self, pairings: Pairings) -> np.ndarray:
+        holders = [pairings.sides]
+        if "group" in self.first_holder:
+            homes = self._homes(pairings, self.slots_of(pairings.sides, pairings.day))[0]
+            holders.append(self.first_holder["group"] + self.membership.group[homes])
+        if self.form.surfaces:
+            keys = self._surface_keys(pairings)
+            place = self.surface_keys.searchsorted(keys)
+            is_known = self.surface_keys.take(place, mode="clip") == keys
+            holders.append(self.first_holder["surface"] + np.where(is_known, place, len(self.surface_keys)))
+        return np.hstack(holders)
+
+    def before(self, pairings: Pairings, slots: np.ndarray) -> Setting:
+        member, all_idle, debut = self.membership, self.idle(pairings, slots), slots[:, :2] < self.holders
+        homes, last_homes = self._homes(pairings, slots[:, :2])
+        teams = self._teams(pairings, slots[:, :2], np.where(debut, _BREAK_DAYS[1], all_idle[:, :2]), homes, last_homes)
+        across = member.group[homes[:, 0]] != member.group[homes[:, 1]]
+        offsets = {}
+        for at, name in enumerate(self.first_holder, start=1):
+            is_new = slots[:, 2 * at : 2 * at + 2] < self.holders
+            events = all_idle[:, 2 * at : 2 * at + 2] / 365, is_new, is_new & member.is_cup[homes] & (name == "group")
+            offsets[name] = Offsets(
+                np.stack(events, axis=-1), 1.0 * (across if name == "group" else pairings.surface >= 0)
+            )
+
+        rest = np.stack([np.exp(-teams.idle / 2), np.log1p(np.minimum(teams.idle, 365) / 30) / 2], axis=-1)
+        last_league = np.where(debut[:, 0], -1, self.matches.pairings.league[self.match_of(slots[:, 0])])
+        league = np.where(pairings.league >= 0, pairings.league, homes[:, 0] if member.by_league else last_league)
         return Setting(
-            _pad_side(side, size),
-            pad(1.0 * (~pairings.neutral & (day > self.first_hosted)), size),
-            _pad_each(home_rates, size),
-            pad(covariates, size),
-            pad(total_rate, size, 1),
-            pad(shots_known, size),
+            self.form,
+            teams,
+            offsets,
+            1.0 * (across & ("group" not in offsets)),
+            self.at_home(pairings),
+            self.rates.before(pairings.day, league),
+            np.hstack([rest[:, 0] - rest[:, 1], pairings.covariates]),
+            np.log(np.where(pairings.best_of > 0, pairings.best_of / self.usual_length, 1))
+            if self.usual_length
+            else None,
+            _log_chances(pairings.odds) if self.form.own_odds else None,
         )
 
-    def _side(self, pairings: Pairings, slots: np.ndarray) -> Side:
-        played, day = self.slot_played[slots], pairings.day[:, None]
-        debut = played == 0
-        idle = np.where(debut, _BREAK_DAYS[1], day - self.slot_day[slots]).astype(float)
-        last = self.slot_league[slots]
-        league = np.where(pairings.league[:, None] >= 0, pairings.league[:, None], last)
-        # Without a league, a newcomer is taken to play in its opponent's.
-        league = np.where(league >= 0, league, league[:, ::-1])
+    def after(self, rows: np.ndarray) -> Result:
+        market, upsets = (None if own is None else own[rows] for own in (self.market, self.upsets))
+        return Result(self.scores[rows], self.leads[rows], 1.0 * self.has_lead[rows], market, upsets)
+
+    def _add_states(self, name: str, holders: np.ndarray, count: int) -> None:
+        self.first_holder[name] = self.holders
+        self.sides = np.hstack([self.sides, self.holders + np.where(holders >= 0, holders, [[count, count + 1]])])
+        self.holders += count + 2
+
+    def _surface_keys(self, pairings: Pairings) -> np.ndarray:
+        surface = pairings.surface[:, None].astype(np.int64)
+        return np.where(surface >= 0, surface * 2**32 + pairings.sides, -1)
+
+    def _last(self, values: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """What (matches, 2) values were at the match that wrote each of the teams' slots."""
+        return values[self.match_of(slots), (slots - self.holders) % 2]
+
+    def _homes(self, pairings: Pairings, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each match, and at each side's last."""
+        debut, last = slots < self.holders, self._last(self.membership.homes, slots)
+        homes = self.membership.at(pairings, last, debut)
+        return homes, np.where(debut, homes, last)
+
+    def _teams(
+        self, pairings: Pairings, slots: np.ndarray, idle: np.ndarray, homes: np.ndarray, last: np.ndarray
+    ) -> Teams:
+        member, debut = self.membership, slots < self.holders
+        same_group = member.group[homes] == member.group[last]
+        # A team that is seen in a cup alone is not idle in between: it plays in a league that the results lack.
+        is_outside, years = member.is_cup[homes], np.minimum(idle / 365, 3) * ~debut
         events = {
-            "year": np.minimum(idle / 365, 3) * ~debut,
-            "break": np.interp(idle, _BREAK_DAYS, (0, 1)) * ~debut,
-            "absence": np.interp(idle, _ABSENCE_DAYS, (0, 1)),
-            "move": self.divisions & (last >= 0) & (league != last),
+            "year": years * ~is_outside,
+            "outside_year": years * is_outside,
+            "break": np.interp(idle, _BREAK_DAYS, (0, 1)) * ~debut * ~is_outside,
+            "absence": np.interp(idle, _ABSENCE_DAYS, (0, 1)) * ~is_outside,
+            "move": same_group & (homes != last),
             "debut": debut,
-            "late_debut": debut & (day >= self.matches.opening_end(league if self.divisions else None)),
-            "novice": ~debut * np.exp(-played / _NOVICE_MATCHES) / _NOVICE_MATCHES,
+            "late_debut": debut & (pairings.day[:, None] >= member.opening_end[homes]) & ~is_outside,
+            "novice": ~debut * np.exp(-self._last(self.played, slots) / _NOVICE_MATCHES) / _NOVICE_MATCHES,
+            "outsider": debut & is_outside,
+            "transfer": ~same_group,
         }
-        division, last_division = ((values + 1) * self.divisions for values in (league, last))
-        return Side(slots, idle, np.stack([events[name] for name in EVENTS]), division, last_division)
-
-    @cached_property
-    def _running(self) -> dict[int, "_RunningSums"]:
-        """For each league, and under -1 for all together."""
-        known = self.matches.pairings
-        seen = np.isfinite(self.counts[..., 0]).T  # (matches, signals)
-        home, away = np.nan_to_num(self.counts).T
-        hosted = seen & ~known.neutral[:, None]
-        values = np.stack([(home - away) * hosted, (home + away) * hosted, hosted, home + away, seen], axis=1)
-        if self.form.scoring is Scoring.MARGIN:
-            values[:, 1] = 2 * hosted
-        members = {number: known.league == number for number in range(len(self.matches.leagues))}
-        by_league = {number: _RunningSums(values[rows], known.day[rows]) for number, rows in members.items()}
-        return by_league | {-1: _RunningSums(values, known.day)}
-
-    def _rates(self, day: np.ndarray, league: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rates depend on the day and the league alone, so each such pair is worked out once."""
-        stride = len(self.matches.leagues) + 1
-        pairs, pair_of = np.unique(day * stride + league + 1, return_inverse=True)
-        day, league = pairs // stride, pairs % stride - 1
-        overall, recent = (self._running[-1].before(day, run) for run in (_LONG_RUN, _SHORT_RUN))
-        own, own_recent = overall.copy(), recent.copy()
-        for number in np.unique(league[league >= 0]):
-            asked = league == number
-            for sums, run in ((own, _LONG_RUN), (own_recent, _LEAGUE_DOUBT)):
-                sums[asked] = self._running[number].before(day[asked], run)
-
-        def home_edge(sums: np.ndarray, toward: np.ndarray | float) -> np.ndarray:
-            """About the log of the home rate over the away rate, or the mean margin."""
-            edge = 2 * sums[:, 0] / np.maximum(sums[:, 1], 1e-9)
-            return (edge * sums[:, 2] + toward * _LEAGUE_DOUBT) / (sums[:, 2] + _LEAGUE_DOUBT)
-
-        usual = home_edge(overall, 0.2)
-        home_rates = np.stack([home_edge(own, usual), home_edge(recent, usual) - usual], axis=-1).swapaxes(0, 1)
-        usual_total = (overall[:, 3, 0] + 2.7) / (overall[:, 4, 0] + 1)
-        total_rate = (own[:, 3, 0] + usual_total * _LEAGUE_DOUBT) / (own[:, 4, 0] + _LEAGUE_DOUBT)
-        shots_known = own_recent[:, 4, 1:].max(axis=1, initial=0) / np.maximum(own_recent[:, 4, 0], _LEAGUE_DOUBT)
-        return home_rates[:, pair_of], total_rate[pair_of], shots_known[pair_of]
+        reliance = self._last(self.reliance, slots) * ~debut[..., None]
+        divisions = (member.division[own] if member.division.any() else None for own in (homes, last))
+        return Teams(idle, np.stack([events[name] for name in EVENTS], axis=-1), *divisions, reliance)
 
 
-class _RunningSums:
-    def __init__(self, values: np.ndarray, days: np.ndarray) -> None:
-        self.sums, self.days = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)]), days
-
-    def before(self, day: np.ndarray, run: int) -> np.ndarray:
-        """For each day, the sum over about the last `run` earlier matches, in whole days."""
-        end = np.searchsorted(self.days, day)
-        start = np.searchsorted(self.days, self.days[np.maximum(end - run, 0)]) if len(self.days) else end
-        return self.sums[end] - self.sums[start]
-
-
-def _pad_side(side: Side, size: int) -> Side:
-    """The teams that play the padding forget each match, or thousands of 0-0s would drive their tempo to infinity."""
-    slot, division, last_division = (pad(values, size) for values in (side.slot, side.division, side.last_division))
-    return Side(slot, pad(side.idle, size, _FOREVER), _pad_each(side.events, size), division, last_division)
+def _experience(sides: np.ndarray, fed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """After each match, how many each side has played, and its `reliance`, from the filters that each match `fed`."""
+    team, place = np.divmod(engine.appearances(sides), sides.size)
+    end = np.arange(1, sides.size + 1)
+    first = team.searchsorted(team)
+    start = np.maximum(first, end - _RECENT_MATCHES)
+    is_last_fed = fed * (np.cumsum(fed[:, ::-1], axis=1)[:, ::-1] == 1)
+    sums = np.vstack([np.zeros(fed.shape[1]), is_last_fed[place // 2].cumsum(axis=0)])
+    played, reliance = np.empty(sides.size), np.empty((sides.size, fed.shape[1]))
+    played[place], reliance[place] = end - first, (sums[end] - sums[start]) / (end - start)[:, None]
+    return played.reshape(sides.shape), reliance.reshape(*sides.shape, -1)
 
 
-def _pad_each(values: np.ndarray, size: int) -> np.ndarray:
-    return np.stack([pad(one, size) for one in values])
+def _upsets(matches: Matches) -> np.ndarray | None:
+    columns = ["home_red_cards", "away_red_cards", "retired"]
+    home, away, retired = np.nan_to_num(matches.table.reindex(columns=columns).to_numpy(float)).T
+    upsets = np.column_stack([np.clip(home - away, -2, 2), home + away > 0, retired])
+    return upsets if upsets.any() else None
+
+
+def _log_chances(odds: np.ndarray) -> np.ndarray:
+    logs = np.nan_to_num(np.log(fair_chances(odds)))
+    return logs if logs.shape[1] == 3 else np.insert(logs, 1, 0, axis=1)

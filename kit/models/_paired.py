@@ -1,0 +1,53 @@
+"""The one comparison of forecasters, which every backtest makes from its losses by row."""
+
+from abc import abstractmethod
+
+import numpy as np
+import pandas as pd
+
+from kit._display import Displayed
+from kit._messages import count
+
+_FEWEST_DAYS = 5  # with fewer, the days' own spread would be anybody's guess, so each match counts alone
+
+
+class Comparison(Displayed):
+    """Forecasts of the same matches by several forecasters. The first is the one that the others are held against."""
+
+    @abstractmethod
+    def losses(self, metric: str | None = None) -> pd.DataFrame:
+        """A row for each match and a column for each forecaster; NaN where it made no forecast."""
+
+    @abstractmethod
+    def _days(self) -> pd.Series:
+        """Each match's day, indexed as the losses are."""
+
+    def compare(self, metric: str | None = None) -> pd.DataFrame:
+        """The first forecaster's loss minus each other's, on the matches that both forecast, with a 95% interval.
+
+        Matches of one day count as one observation, since they share whatever the forecasters did not know.
+        """
+        return self._paired(self.losses(metric))
+
+    def _paired(self, losses: pd.DataFrame) -> pd.DataFrame:
+        from scipy.special import stdtrit
+
+        first, *others = losses
+        rows = {}
+        for other in others:
+            both = losses[[first, other]].dropna()
+            gap = both[first] - both[other]
+            days = self._days()[gap.index]
+            by_day = (gap - gap.mean()).groupby(days if days.nunique() >= _FEWEST_DAYS else gap.index).sum()
+            error = stdtrit(len(by_day) - 1, 0.975) * by_day.std() * np.sqrt(len(by_day)) / max(len(gap), 1)
+            means = {"first": both[first].mean(), "other": both[other].mean(), "difference": gap.mean()}
+            rows[other] = {"matches": len(gap), **means, "low": gap.mean() - error, "high": gap.mean() + error}
+        return pd.DataFrame.from_dict(rows, "index")
+
+    def _verdicts(self, metric: str) -> list[str]:
+        first = self.losses(metric).columns[0]
+        return [
+            f"{metric}, {first} minus {other}: {row['difference']:+.5f} (95%: {row['low']:+.5f} to {row['high']:+.5f}"
+            f"{'' if row['low'] * row['high'] > 0 else ', within noise'}; {count(int(row['matches']), 'match', 'matches')})"
+            for other, row in self._paired(self.losses(metric)).iterrows()
+        ]

@@ -1,0 +1,186 @@
+"""The base of every rating model. A subclass gives its rule, and gets all that a `Model` does."""
+
+from abc import abstractmethod
+from collections.abc import Hashable
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from . import elo
+from ._blocks import Rule
+from ._compute import precise_cpu
+from ._fitting import Learned, Training
+from ._history import BLOCK, INITIAL, History
+from ._matches import DRAW, OUTCOMES, Matches, Pairings
+from ._model import Columns, Model
+from ._objective import Taught, learn_constants
+from ._priors import Normal, Params, Priors, Scores
+from ._ratings import of_each_side, points
+from ._reading import Match, Reader
+from ._split import Split
+
+_WARM_UP = 0.15  # the share of a limited window that only brings the ratings up to date
+_MANY_BLOCKS, _REHEARSED = 6, 4
+
+
+class RatingModel(Model):
+    """A model in which each team has a state, such as a rating, that its matches move.
+
+    A subclass sets `name` and writes `priors`, `update_rule` and `chances`, in `jax.numpy` and for one match. Its
+    constants are then learned by gradient through the whole history. See docs/own-model.md.
+
+    Attributes:
+        state_shape: of one team's state; by default a single number.
+        most_matches: how many of the latest matches the constants are learned from; by default all.
+        half_life: the days after which a match counts half in that.
+        tolerance: the optimiser stops once three steps gain less than this, in nats over all matches.
+    """
+
+    state_shape: ClassVar[tuple[int, ...]] = ()
+    most_matches: ClassVar[float] = np.inf
+    half_life: ClassVar[float] = np.inf
+    tolerance: ClassVar[float] = 0.01
+    forecasts_in_blocks = True
+    optimizer: Any = None
+    max_steps = 150
+    patience = 30
+
+    # The rule.
+
+    @abstractmethod
+    def priors(self, facts: Params) -> Priors:
+        """Each constant's prior, by name, given `facts` of the training matches.
+
+        One called `draw_width` is zero where no draw is forecast. One called `initial` has a row for each team.
+        """
+
+    def start(self, constants: Params, initial: jax.Array, is_late: jax.Array) -> Any:
+        """A team's first state, from its row of `initial`, or zeros. `is_late` is 1 if it joins an established field."""
+        return initial
+
+    @abstractmethod
+    def update_rule(self, constants: Params, home: Any, away: Any, match: Any) -> tuple[Any, Any]:
+        """Both sides' states after a `Match`."""
+
+    def chances(self, constants: Params, home: Any, away: Any, match: Any) -> elo.Chances:
+        """Those of a home win, a draw and an away win. `ordered_chances` makes them from an edge."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method `chances`")
+
+    def rating(self, constants: Params, state: jax.Array) -> jax.Array:
+        """A team's strength in log odds, for tables and plots; by default the first number of its state."""
+        return state.ravel()[0]
+
+    # What a larger rule may replace too.
+
+    def facts(self, matches: Matches) -> Params:
+        """What the training matches, which may be none, say before anything is learned."""
+        margins = np.abs(np.diff(matches.scores))
+        return {
+            "teams": np.array(len(matches.teams), float),
+            "draw_rate": np.array(((matches.outcome == DRAW).sum() + 1) / (len(matches) + 4)),
+            "margin": np.array(np.sqrt(np.pi / 2) * margins.mean() if margins.any() else 1.0),  # a typical one
+        }
+
+    def reader(self, facts: Params, matches: Matches) -> Reader:
+        """What reads the rule's inputs."""
+        return Reader(matches)
+
+    def reader_key(self, facts: Params) -> Hashable:
+        """All of the facts that the reader depends on. While it stays the same, the inputs are kept."""
+        return ()
+
+    def prepare(self, constants: Params, before: Any, after: Any) -> Any:
+        """The `match` of `update_rule`, for many at once. What needs no state is several times quicker here."""
+        return before._replace(**after)
+
+    def say(self, constants: Params, home: Any, away: Any, before: Match) -> dict[str, jax.Array]:
+        """For many matches at once: the chances, and then details. A name with `_` in front is for `loss` alone."""
+        chances = jax.vmap(self.chances, (None, 0, 0, 0))(constants, home, away, before)
+        ratings = (points(jax.vmap(self.rating, (None, 0))(constants, states)) for states in (home, away))
+        return dict(zip((*OUTCOMES, "home_rating", "away_rating"), map(jnp.asarray, (*chances, *ratings)), strict=True))
+
+    def loss(self, constants: Params, said: dict[str, jax.Array], after: Any, log_loss: jax.Array) -> jax.Array:
+        """What is minimised, for each match."""
+        return log_loss
+
+    # The model that these make.
+
+    def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
+        end, days = split.train.stop, matches.pairings.day
+        oldest = matches.before(days[int(max(end - self.most_matches, 0))])
+        facts = self.facts(matches.part(slice(oldest, end)))
+        priors = self._priors(facts, matches)
+        first = oldest // BLOCK
+        rows = np.arange(first * BLOCK, -(-split.valid.stop // BLOCK) * BLOCK)
+        scored, day = matches.scored.take(rows, mode="clip"), days.take(rows, mode="clip")
+        train = scored & (rows < end) & (rows >= (oldest + _WARM_UP * (end - oldest) if oldest else 0))
+        weight = train * 0.5 ** (np.maximum(days[end - 1] - day, 0) / self.half_life)
+        taught = Taught(weight, train, scored & (rows >= end) & (rows < split.valid.stop), day * train)
+        training = Training(self.optimizer, self.max_steps, self.patience, self.tolerance)
+        history, scores, is_small = self._history(facts, matches), Scores(priors), INITIAL not in priors
+
+        def fit(skipped: int, taught: Taught, start: Params | None, progress: bool) -> Learned:
+            slope = history.slope(first + skipped, scores.constants(scores.of(start or {})))
+            own = Taught(*(values[skipped * BLOCK :] for values in taught))
+            return learn_constants(
+                slope, priors, own, training, start=start, progress=progress, keep_curvature=is_small
+            )
+
+        with precise_cpu():
+            # Most steps only find the objective's shape, and a part of the matches shows that at a part of the cost.
+            blocks = (end - first * BLOCK) // BLOCK
+            if (
+                start is None
+                and is_small
+                and self.optimizer is None
+                and not taught.valid.any()
+                and blocks >= _MANY_BLOCKS
+            ):
+                start = fit(blocks - blocks // _REHEARSED, taught, None, progress=False).params
+            constants, path = fit(0, taught, start, progress)
+        return Learned(facts | constants, path)
+
+    def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
+        with precise_cpu():
+            return self._history(params, matches).forecast(params, pairings)
+
+    def strengths(self, params: Params, matches: Matches) -> Columns:
+        history = self._history(params, matches)
+        slots = history.reader.slots(matches.pairings._replace(day=matches.pairings.day + 1))
+        slots[:, :2] = history.reader.holders + history.width * np.arange(len(matches))[:, None] + [[0, 1]]
+        with precise_cpu():
+            return of_each_side(history.forecast(params, matches.pairings, slots))
+
+    def describe(self, params: Params, matches: Matches) -> str:
+        return ", ".join(f"{name} {value:.4g}" for name, value in self._single_constants(params, matches).items())
+
+    @property
+    def constants_(self) -> dict[str, float]:
+        """The learned parameters that are single numbers."""
+        return self._single_constants(self.params_, self._fitted())
+
+    def _single_constants(self, params: Params, matches: Matches) -> dict[str, float]:
+        return {name: float(params[name]) for name in self._priors(params, matches) if params[name].ndim == 0}
+
+    def _priors(self, facts: Params, matches: Matches) -> Priors:
+        priors = dict(self.priors(facts))
+        return priors if matches.draws or "draw_width" not in priors else priors | {"draw_width": Normal(0.0, 0.0)}
+
+    def _history(self, facts: Params, matches: Matches) -> History:
+        """The matches keep their last one, so that refits and forecasts neither read nor filter them again."""
+        asked, history = matches.kept.get(self, (None, None))
+        if asked is not facts:
+            shapes = Scores(self._priors(facts, matches)).shapes
+            shapes.pop(INITIAL, None)
+            rule = Rule((type(self), repr(self)), tuple(shapes.items()), matches.draws, self.clone())
+            key = rule, self.reader_key(facts)
+            if history is None or matches.kept.get("key") != key:
+                history = History(rule, self.reader(facts, matches), self.shape_of_state(facts))
+            matches.kept.clear()
+            matches.kept.update({self: (facts, history), "key": key})
+        return history
+
+    def shape_of_state(self, facts: Params) -> tuple[int, ...]:
+        return self.state_shape
