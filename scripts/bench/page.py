@@ -13,7 +13,19 @@ from kit.tables import atomic_write
 
 HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
-TOPICS = ["kalman", "elo", "embeddings", "gradient", "competitions", "boards", "stacks", "blends", "submissions"]
+TOPICS = [
+    "kalman",
+    "evidence",
+    "speed",
+    "elo",
+    "embeddings",
+    "gradient",
+    "competitions",
+    "boards",
+    "stacks",
+    "blends",
+    "submissions",
+]
 TOPICS += ["reading", "bundle", "pitch", "careers", "timings"]
 INTRODUCTION = """# Benchmarks
 

@@ -69,6 +69,14 @@ def test_forecasts_between_leagues_that_never_met_are_humble(named):
     assert ratings.attrs["foreign"] < 0.92 * ratings.attrs["own"]
 
 
+def test_routing_a_league_of_unknown_level_proves_little():
+    table = world(levels=(0, 0), weeks=8)
+    for side in ("home", "away"):
+        table[f"{side}_score"] += 6 * (table[f"{side}_team"] == "T1")
+    model = Kalman().fit(table)
+    assert model.predict_match("T1", "T11")["home"] < 0.75 < 0.9 < model.predict_match("T1", "T2")["home"]
+
+
 def test_earlier_odds_are_evidence_and_the_closing_ones_come_first():
     table = world()
     none, earlier = (miss(priced(table), Kalman(odds=odds)) for odds in ("none", "earlier"))

@@ -20,6 +20,7 @@ Said = dict[str, jax.Array]
 # outcome with nearly all the noise taken out.
 _OUTCOME_WEIGHT, _SCORE_WEIGHT, _MARKET_WEIGHT = 0.5, 1.0, 5.0
 _LEAST_CHANCE = 1e-3  # odds on a draw must not count without bound where none is forecast
+_WIDEST_BLIND_EDGE = 1.2  # in log odds, between groups that have never met: about two wins in three
 _WIDEST_DRAW = 5.0
 _WIDEST_EDGE = 8.0  # in log odds: beyond it, a mismatch brings no more goals, and upsets get no rarer than logistic
 
@@ -94,7 +95,12 @@ def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Arr
     gap += constants["home_weight"] * venue + setting.covariates @ constants["covariate_weights"]
     if setting.length is not None:  # a longer match favours the better side
         gap *= jnp.exp(constants["length_gain"] * setting.length)
-    return constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variance)
+    edge = constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variance)
+    # To rout a league says as much of that league as of the team, so unknown levels put a bound on the edge.
+    unknown = setting.unlinked
+    if "group" in setting.offsets:
+        unknown = setting.offsets["group"].counts * (variances[2] + variances[3]) / (2 * constants["group_noise"][1])
+    return edge * jax.lax.rsqrt(1 + (unknown * edge / _WIDEST_BLIND_EDGE) ** 2)
 
 
 def _with_odds(constants: Constants, chances: elo.Chances, market: jax.Array) -> elo.Chances:

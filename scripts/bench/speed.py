@@ -1,0 +1,136 @@
+"""The Kalman model's speed
+
+Against release 0.1.0, taken from this repository's history, on goals and shots. The 25,000 matches are England's latest;
+the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Warm calls follow one in the same
+process, and whole processes have no cache of compiled code. The last rows turn one trick off, for a whole `kit fit` of
+the 25,000.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import data, heading, race, report, run, warm_seconds
+
+import kit
+
+RELEASE = "659d922"
+ROOT = Path(__file__).parents[2]
+COLUMNS = [
+    "date",
+    "league",
+    *(f"{side}_{name}" for name in ("team", "score", "shots", "shots_on_target") for side in ("home", "away")),
+]
+TRICKS = {
+    "XLA's older code generator": "import jaxlib.version as v, jax; v.__version_info__ = (0, 11)",
+    "loops compiled as one kernel": "import kit.models.engine as e; e.as_one_kernel = lambda loop: loop",
+    "glibc keeping freed memory": "cli._keep_freed_memory = lambda: None",
+}
+
+
+def simulated(leagues: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    matches = pd.concat([kit.simulate_league(seasons=20, seed=seed).assign(league=seed) for seed in range(leagues)])
+    for side in ("home", "away"):
+        matches[f"{side}_team"] += matches["league"].astype(str)
+        matches[f"{side}_shots_on_target"] = matches[f"{side}_score"] + random.poisson(3, len(matches))
+        matches[f"{side}_shots"] = matches[f"{side}_shots_on_target"] + random.poisson(7, len(matches))
+    return matches.assign(date=matches["date"] - pd.DateOffset(years=10))
+
+
+def warm(path: str, *calls: str) -> None:
+    """In a process of its own, under either version."""
+    results = kit.read_results(path)
+    model, teams = kit.Kalman().fit(results), results.matches.iloc[-1][["home_team", "away_team"]].tolist()
+    timed = {
+        "fit": (lambda: kit.Kalman().fit(results), 3),
+        "features": (lambda: kit.Kalman().features(results), 1),
+        "predict_match": (lambda: model.predict_match(*teams), 100),
+        "scorelines": (lambda: model.scorelines(*teams), 100),
+    }
+    print(json.dumps({name: warm_seconds(*timed[name]) for name in calls} | {"loss": model.scores_["log_loss"].item()}))
+
+
+def main(folder: Path) -> None:
+    archive = subprocess.run(["git", "archive", RELEASE, "kit"], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    versions = [
+        [
+            "env",
+            f"PYTHONPATH={code}:{Path(__file__).parent}",
+            "JAX_ENABLE_COMPILATION_CACHE=false",
+            sys.executable,
+            "-P",
+        ]
+        for code in (ROOT, folder)
+    ]
+    england = kit.read_results([data("football", name) for name in ("premier-league", "championship", "league-one")])
+    files = {name: folder / f"{name}.csv" for name in ("england", "premier", "large", "tournaments")}
+    england.matches[COLUMNS][-25_000:].to_csv(files["england"], index=False)
+    kit.read_results(data("football", "premier-league")).matches[COLUMNS].to_csv(files["premier"], index=False)
+    (large := simulated(27)).to_csv(files["large"], index=False)
+    large.assign(league=np.arange(len(large)) // 32).to_csv(files["tournaments"], index=False)
+
+    targets = {"fit": 2, "features": 3, "predict_match": 20, "scorelines": None}
+    ours, theirs = (json.loads(run([*python, __file__, files["england"], *targets]).output) for python in versions)
+    for name, target in targets.items():
+        times, speed = (
+            (f"{own[name]:.2f} s" if own[name] > 0.1 else f"{1000 * own[name]:.2f} ms" for own in (ours, theirs)),
+            theirs[name] / ours[name],
+        )
+        report(
+            f"`{name}`, warm, 25,000 matches",
+            *times,
+            f"{speed:.1f}x",
+            *((f">= {target}x", speed >= target) if target else ()),
+        )
+    report(
+        "that fit's log loss", f"{ours['loss']:.5f}", f"{theirs['loss']:.5f}", f"{ours['loss'] - theirs['loss']:+.5f}"
+    )
+    longer = json.loads(run([*versions[0], __file__, files["large"], "predict_match"]).output)["predict_match"]
+    report(
+        "`predict_match`, warm, 205,200 matches",
+        f"{1000 * longer:.2f} ms",
+        "",
+        f"{longer / ours['predict_match']:.2f} of its time at 25,000",
+    )
+
+    for what, arguments, rounds, target in (
+        (
+            "`kit backtest`, Premier League 2006 to 2017",
+            ["backtest", files["premier"], "--from", "2006-07-01", "--to", "2017-06-30"],
+            3,
+            2,
+        ),
+        ("`kit backtest`, 205,200 matches", ["backtest", files["large"], "--from", "2017-07-01"], 1, 3),
+        (
+            "`kit fit`, 205,200 matches in 6,400 tournaments",
+            ["fit", files["tournaments"], "-o", folder / "m.kit"],
+            1,
+            None,
+        ),
+    ):
+        new, old = race(*([*python, "-m", "kit", *arguments] for python in versions), rounds=rounds)
+        speed = old.seconds / new.seconds
+        report(what, new.cost, old.cost, f"{speed:.1f}x", *((f">= {target}x", speed >= target) if target else ()))
+
+    fit = ["fit", files["england"], "-o", folder / "m.kit"]
+    commands = (
+        [*versions[0], "-c", f"import kit.cli as cli; {off}; cli.run()", *fit] for off in ("pass", *TRICKS.values())
+    )
+    usual, *without = race(*commands, rounds=5)
+    for name, other in zip(TRICKS, without, strict=True):
+        report(f"with and without {name}", usual.cost, other.cost, f"{other.seconds / usual.seconds:.2f}x")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        warm(*sys.argv[1:])
+    else:
+        heading()
+        with tempfile.TemporaryDirectory() as temporary:
+            main(Path(temporary))
