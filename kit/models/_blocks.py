@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from . import elo, engine
-from ._matches import DRAW, HOME, OUTCOMES
+from ._matches import DRAW, HOME
 from ._priors import Params, unflatten
 from ._xla import quick_jit
 
@@ -100,7 +100,9 @@ def gradient(
         initial = _started(rule, constants, earlier, block.debuts)
         own = engine.rerun(rule.step, constants, initial, block.schedule, _inputs(rule, constants, block), tape)
         said = _said(rule, constants, [engine.read(own, slots) for slots in block.schedule.morning.T], block.before)
-        log_loss = elo.surprisal(tuple(said[name] for name in OUTCOMES), block.outcome == HOME, block.outcome == DRAW)
+        log_loss = elo.surprisal(
+            (said["home"], said["draw"], said["away"]), block.outcome == HOME, block.outcome == DRAW
+        )
         loss = rule.model.loss(constants, said, block.after, log_loss)
         return weight @ loss + jnp.sum(later * own[len(earlier) :]), (loss, log_loss)
 
@@ -110,7 +112,7 @@ def gradient(
 
 @partial(quick_jit, static_argnums=0)
 def forecasts(rule: Rule, flat: jax.Array, held: jax.Array, debuts: Debuts, before: Any) -> Any:
-    """From the (pairings, sides, ...) states that the tape holds: one array under all names, which is quick to fetch."""
+    """From the (pairings, sides, ...) states. All names share one array, which is quicker to fetch than many."""
     constants = rule.constants(flat)
     sides = range(held.shape[1])
     own = [_started(rule, constants, held[:, side], Debuts(*(each[:, side] for each in debuts))) for side in sides]

@@ -74,7 +74,7 @@ class Elo(RatingModel):
     def chances(self, constants: Params, home: jax.Array, away: jax.Array, match: Match) -> elo.Chances:
         return RULES[self.rule].chances(self._params(constants), home, away, match.at_home)
 
-    def rating(self, constants: Params, state: jax.Array) -> jax.Array:
+    def rating(self, constants: Params, state: jax.Array) -> Any:
         return constants["slope"] * state
 
     def migrate(self, params: Params, matches: Matches) -> Params:

@@ -35,8 +35,8 @@ def _has_draws(table: pd.DataFrame) -> bool:
     low_scoring = 1 < (home + away).mean() <= MOST_GOALS
     if low_scoring and (2 * home % 1 != 0).mean() > 0.5:
         raise KitError(
-            f"found scores such as {home.iloc[0]:g}-{away.iloc[0]:g}, which look like expected goals and never tie. Give "
-            "the real scores, with these as home_xg and away_xg, or --no-draws (draws=False) if they are the real ones"
+            f"found scores such as {home.iloc[0]:g}-{away.iloc[0]:g}, which look like expected goals and never tie. "
+            "Give the real scores, with these as home_xg and away_xg, or --no-draws (draws=False) if these are real"
         )
     return bool((home == away).any() or (low_scoring and len(table) < _HANDFUL))
 

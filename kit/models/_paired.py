@@ -45,9 +45,11 @@ class Comparison(Displayed):
         return pd.DataFrame.from_dict(rows, "index")
 
     def _verdicts(self, metric: str) -> list[str]:
-        first = self.losses(metric).columns[0]
-        return [
-            f"{metric}, {first} minus {other}: {row['difference']:+.5f} (95%: {row['low']:+.5f} to {row['high']:+.5f}"
-            f"{'' if row['low'] * row['high'] > 0 else ', within noise'}; {count(int(row['matches']), 'match', 'matches')})"
-            for other, row in self._paired(self.losses(metric)).iterrows()
-        ]
+        losses, lines = self.losses(metric), []
+        for other, (matches, *_, difference, low, high) in self._paired(losses).iterrows():
+            interval = f"{low:+.5f} to {high:+.5f}{'' if low * high > 0 else ', within noise'}"
+            lines.append(
+                f"{metric}, {losses.columns[0]} minus {other}: {difference:+.5f} "
+                f"(95%: {interval}; {count(int(matches), 'match', 'matches')})"
+            )
+        return lines

@@ -54,7 +54,7 @@ class PiRatings(RatingModel):
         edge = constants["slope"] * _expected(home, away, match) + constants["home_advantage"] * match.at_home
         return ordered_chances(edge, constants["draw_width"])
 
-    def rating(self, constants: Params, state: jax.Array) -> jax.Array:
+    def rating(self, constants: Params, state: jax.Array) -> Any:
         return constants["slope"] * _lead(state.mean())
 
 

@@ -22,6 +22,7 @@ from ._reading import Match, Reader
 from ._split import Split
 
 _WARM_UP = 0.15  # the share of a limited window that only brings the ratings up to date
+_LEAST_GAIN = 0.01  # nats
 _MANY_BLOCKS, _REHEARSED = 6, 4
 
 
@@ -35,13 +36,13 @@ class RatingModel(Model):
         state_shape: of one team's state; by default a single number.
         most_matches: how many of the latest matches the constants are learned from; by default all.
         half_life: the days after which a match counts half in that.
-        tolerance: the optimiser stops once three steps gain less than this, in nats over all matches.
+        tolerance: the optimiser stops once three steps gain less than this a match.
     """
 
     state_shape: ClassVar[tuple[int, ...]] = ()
     most_matches: ClassVar[float] = np.inf
     half_life: ClassVar[float] = np.inf
-    tolerance: ClassVar[float] = 0.01
+    tolerance: ClassVar[float] = 1e-6
     forecasts_in_blocks = True
     optimizer: Any = None
     max_steps = 150
@@ -57,7 +58,7 @@ class RatingModel(Model):
         """
 
     def start(self, constants: Params, initial: jax.Array, is_late: jax.Array) -> Any:
-        """A team's first state, from its row of `initial`, or zeros. `is_late` is 1 if it joins an established field."""
+        """A team's first state, from its row of `initial` or zeros. `is_late` is 1 if it joins an older field."""
         return initial
 
     @abstractmethod
@@ -118,7 +119,9 @@ class RatingModel(Model):
         train = scored & (rows < end) & (rows >= (oldest + _WARM_UP * (end - oldest) if oldest else 0))
         weight = train * 0.5 ** (np.maximum(days[end - 1] - day, 0) / self.half_life)
         taught = Taught(weight, train, scored & (rows >= end) & (rows < split.valid.stop), day * train)
-        training = Training(self.optimizer, self.max_steps, self.patience, self.tolerance)
+        training = Training(
+            self.optimizer, self.max_steps, self.patience, max(self.tolerance * weight.sum(), _LEAST_GAIN)
+        )
         history, scores, is_small = self._history(facts, matches), Scores(priors), INITIAL not in priors
 
         def fit(skipped: int, taught: Taught, start: Params | None, progress: bool) -> Learned:

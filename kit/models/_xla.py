@@ -17,7 +17,7 @@ _ONE_KERNEL = {"xla_cpu_small_call": "true", "inlineable": "false"}
 _QUICK_COMPILE = {"xla_cpu_use_fusion_emitters": False} if version.__version_info__ < (0, 11) else None
 
 
-def quick_jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+def quick_jit(function: Callable[..., Any], **options: Any) -> Any:
     """`jax.jit`, for a function that takes longer to compile than to run."""
     return jax.jit(function, compiler_options=_QUICK_COMPILE, **options)
 

@@ -13,7 +13,7 @@ Ratings are centred on zero, where float32 keeps even a tiny update. The symbols
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -45,7 +45,7 @@ class Rule(NamedTuple):
     update: engine.Rule
 
 
-def ordered_chances(edge: jax.Array, draw_width: jax.Array | float) -> Chances:
+def ordered_chances(edge: Any, draw_width: Any) -> Chances:
     """An ordered logit: the draw is a band of the home side's edge, so that no advantage can close it."""
     win, loss = jax.nn.sigmoid(edge - draw_width), jax.nn.sigmoid(-edge - draw_width)
     # Equal to 1 - win - loss, which would cancel to zero in a mismatch.

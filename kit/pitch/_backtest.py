@@ -63,7 +63,7 @@ class Backtest(Comparison):
         )
 
     def compare(self, metric: str | None = None, **others: "Backtest") -> pd.DataFrame:
-        """As every comparison, also against other backtests of the same matches; with their `mse`, and the `ratio` to it."""
+        """The paired comparison, also with other backtests of these matches: each `mse`, and the `ratio` to it."""
         losses = self.losses(metric)
         for name, other in others.items():
             if not other.simulated[_FIXTURE].equals(self.simulated[_FIXTURE]):

@@ -39,7 +39,7 @@ def columns_for(table: Table, names: Sequence[str]) -> list[int]:
 
 def read_covariates(table: Table, choice: Choice, names: Sequence[str], needed: np.ndarray) -> dict[str, np.ndarray]:
     """A single one must be a number in each `needed` row. One that each side has, such as a rank, may be missing."""
-    rows = {}
+    rows: dict[str, np.ndarray] = {}
     for name in names:
         columns = _find(table, name, alone=True)
         for column in columns:
@@ -90,7 +90,8 @@ def _find(table: Table, name: str, alone: bool) -> list[int]:
             return [first, second]
     wanted = f"no column {quote(name)}{did_you_mean(name, table.header)}, and " if alone else ""
     raise KitError(
-        f"{table.name}: has {wanted}no two columns for {quote(name)} such as {' and '.join(columns_of_sides(name))}; found {table.listing()}"
+        f"{table.name}: has {wanted}no two columns for {quote(name)} such as {' and '.join(columns_of_sides(name))}; "
+        f"found {table.listing()}"
     )
 
 

@@ -18,7 +18,8 @@ NO_SCORE = r"-+|\?|p|pp|p-p|ppd|vs?\.?|\?-\?|-:-|postponed|cancell?ed|abandoned|
 WALKOVER = re.compile(r"(?i)\b(w/o|w\.?o|walk ?over|bye)\b")
 RETIRED = re.compile(r"(?i)\b(ret|retired|def|default|disqualified|awarded)\b")
 UNFINISHED = re.compile(
-    r"(?i)\b(abandoned|abn|abd|unfinished|cancell?ed|postponed|suspended|incomplete|sched|scheduled|timed|not started|ns|pst|canc)\b"
+    r"(?i)\b(abandoned|abn|abd|unfinished|cancell?ed|postponed|"
+    r"suspended|incomplete|sched|scheduled|timed|not started|ns|pst|canc)\b"
 )
 NO_WINNER = re.compile(rf"(?i){NO_SCORE}|no result|no[ _]contest|nr|nc|n/r|\*")
 

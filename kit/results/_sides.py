@@ -68,7 +68,7 @@ def read_sides(table: Table, choice: Choice) -> tuple[pd.Categorical, pd.Categor
         sides = list(zip(patterns, (first, second), strict=True))
         # A few names are placeholders, such as TBD.
         if (
-            np.mean([bool(re.search(pattern, name)) for pattern, names in sides for name in names if name] or [0])
+            np.mean([bool(re.search(pattern, name)) for pattern, names in sides for name in names if name] or [False])
             > 2 / 3
         ):
             first, second = ([re.sub(pattern, "", name) for name in names] for pattern, names in sides)

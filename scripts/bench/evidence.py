@@ -1,10 +1,10 @@
 """Leagues, odds and context
 
-Walk-forward with default settings. England's three and Germany's two divisions run from 2019-07-01 to 2025-06-30, on the
-matches that all forecast; Bet365's pre-match odds fall back to other bookmakers in files that lack them. Dixon-Coles is
-as in the section above, for each league. The share is of the better peer's distance to Bet365. Brackets hold the 95%
-interval of a paired difference. The model's form and priors were chosen on the seasons before each window; the windows
-themselves were scored three times on the way.
+Walk-forward with default settings. England's three and Germany's two divisions run from 2019-07-01 to 2025-06-30, on
+the matches that all forecast; Bet365's pre-match odds fall back to other bookmakers in files that lack them.
+Dixon-Coles is as in `kalman`, for each league. The share is of the better peer's distance to Bet365. Brackets hold the
+95% interval of a paired difference. The model's form and priors were chosen on the seasons before each window; the
+windows themselves were scored a few times on the way.
 """
 
 import tempfile

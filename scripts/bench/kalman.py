@@ -1,9 +1,9 @@
 """The Kalman model
 
 Walk-forward with default settings. The Premier League runs from 2006-07-01 to 2017-06-30, on the matches that all
-forecast. Elo, Glicko and pi-ratings are the kit's, with learned constants. Dixon-Coles is penaltyblog's, refitted weekly
-on four years. kickscore is refitted weekly. It and riix's Glicko, which reads only who won, have constants that were set
-once and not tuned.
+forecast. Elo, Glicko and pi-ratings are the kit's, with learned constants. Dixon-Coles is penaltyblog's, refitted
+weekly on four years. kickscore is refitted weekly. It and riix's Glicko, which reads only who won, have constants that
+were set once and not tuned.
 """
 
 import tempfile

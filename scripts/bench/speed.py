@@ -1,9 +1,9 @@
 """The Kalman model's speed
 
-Against release 0.1.0, taken from this repository's history, on goals and shots. The 25,000 matches are England's latest;
-the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Warm calls follow one in the same
-process, and whole processes have no cache of compiled code. The last rows turn one trick off, for a whole `kit fit` of
-the 25,000.
+Against release 0.1.0, taken from this repository's history, on goals and shots. The 25,000 matches are England's
+latest; the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Warm calls follow one in the
+same process, and whole processes have no cache of compiled code. The last rows turn one trick off, for a whole `kit
+fit` of the 25,000.
 """
 
 import json

@@ -148,7 +148,7 @@ def test_context_length_and_each_sides_covariates(tmp_path):
     assert chance(10, 12, home_rank=2) > chance(10, 12) + 0.1
     fixture = pd.DataFrame({"player1": [10], "player2": 11, "court": "Clay", "rank_1": 2, "rank_2": 50})
     assert model.predict(fixture)["home"][0] == pytest.approx(chance(10, 11, court="Clay", home_rank=2))
-    with pytest.raises(KitError, match="known surface .*'Clay'"):
+    with pytest.raises(KitError, match=r"known surface .*'Clay'"):
         chance(10, 11, court="Clai")
     with pytest.raises(KitError, match="no value for the covariate home_rank"):
         model.predict_match(10, 11)

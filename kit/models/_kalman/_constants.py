@@ -74,14 +74,14 @@ def _of_divisions(systems: np.ndarray, form: Form) -> Priors:
 
 def _of_offsets(form: Form, unit: float) -> Priors:
     """By event: year, debut, and the debut of a cup's outsiders."""
-    of_groups = {
+    of_groups: dict[str, Normal | Positive] = {
         "abroad_gain": Normal(-0.1, 0.2),
         "group_weight": Positive(1.0, 0.2),
         "group_pull": Positive(0.02),
         "group_noise": Positive(unit**2 * np.array([0.004, 0.2, 0])),
         "group_shift": Normal(unit * np.array([0, 0, -0.3]), unit * np.array([0, 0, 0.3])),
     }
-    of_surfaces = {
+    of_surfaces: dict[str, Normal | Positive] = {
         "surface_weight": Positive(1.0, 0.2),
         "surface_pull": Positive(0.05),
         "surface_noise": Positive(unit**2 * np.array([0.002, 0.02, 0])),

@@ -43,8 +43,7 @@ def drifts(constants: Constants, setting: Setting) -> list[kalman.Drift]:
 
 def _of_teams(constants: Constants, teams: Teams) -> kalman.Drift:
     """Levels are pulled toward their division's, and a debut starts there."""
-    weights = jnp.concatenate([constants[f"level_{part}"] for part in ("pull", "shift", "noise")])
-    pull, shift, noise = jnp.split(teams.events @ weights.T, 3, axis=-1)
+    pull, shift, noise = (teams.events @ constants[f"level_{part}"].T for part in ("pull", "shift", "noise"))
     event = {at: teams.events[..., at, None] for at in (_BREAK, _MOVE, _DEBUT, _LATE_DEBUT)}
     keep = (1 - event[_DEBUT]) * jnp.exp(-pull)
     if teams.division is not None:
@@ -97,7 +96,7 @@ def observe(constants: Constants, setting: Setting, result: Result) -> Seen:
         counts *= jnp.where(of_play, jnp.exp(-result.upsets @ constants["upset_doubt"])[:, None], 1)
         usual -= of_play * constants["red_card"] * result.upsets[:, :1]
 
-    precision, value, offset = jnp.stack([counts, counts * leads, counts * usual]) @ constants["precision"].T
+    precision, value, offset = (own @ constants["precision"].T for own in (counts, counts * leads, counts * usual))
     value, offset = (own / jnp.maximum(precision, 1e-9) for own in (value, offset))
     offset += (setting.covariates @ constants["covariate_weights"])[:, None]
     if form.scoring is not Scoring.MARGIN:

@@ -1,5 +1,6 @@
 """From both sides' states to a forecast, and its loss. Pure JAX."""
 
+from functools import reduce
 from typing import Any
 
 import jax
@@ -120,7 +121,7 @@ def _ratings(constants: Constants, beliefs: list[Any], setting: Setting) -> Said
         weights = constants["slope"] * _shares(setting.teams.reliance[:, side]) @ constants["filter_weights"]
         own = dict(zip(("team", *setting.offsets), beliefs[side::2], strict=True))
         surface = own.pop("surface", None)
-        mean, variance = (sum(each[part] for each in own.values()) for part in (0, 1))
+        mean, variance = (reduce(jnp.add, parts) for parts in zip(*own.values(), strict=True))
         rating = (mean[:, : form.strengths] * weights).sum(axis=1)
         columns = {
             "rating": points(rating),

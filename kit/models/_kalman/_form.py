@@ -86,7 +86,7 @@ def _numbers(matches: Matches, *columns: str) -> np.ndarray:
 
 
 def judge(matches: Matches, candidates: Sequence[str]) -> Params:
-    """`signal_units` has each candidate's typical lead: negative if less is better, and zero if too few matches have it."""
+    """`signal_units` has each candidate's typical lead: negative if less is better, zero if too few matches have it."""
     total, units, persistence = matches.scores.sum(axis=1), [], []
     scoring = (
         Scoring.WINS

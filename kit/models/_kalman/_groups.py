@@ -71,7 +71,7 @@ def _team_groups(matches: Matches) -> np.ndarray:
 
 
 def _communities(sides: np.ndarray, teams: int) -> np.ndarray:
-    """By modularity, as in the Louvain method (Blondel et al., 2008): move nodes to better groups, merge, and repeat."""
+    """By modularity, as in the Louvain method (Blondel et al., 2008): move nodes, merge groups, and repeat."""
     groups = np.full(teams, -1)
     playing, ends = np.unique(sides, return_inverse=True)
     groups[playing], random = np.arange(len(playing)), np.random.default_rng(0)

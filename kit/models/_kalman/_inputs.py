@@ -185,8 +185,8 @@ class KalmanReader(Reader):
             "transfer": ~same_group,
         }
         reliance = self._last(self.reliance, slots) * ~debut[..., None]
-        divisions = (member.division[own] if member.division.any() else None for own in (homes, last))
-        return Teams(idle, np.stack([events[name] for name in EVENTS], axis=-1), *divisions, reliance)
+        division, last_division = (member.division[own] if member.division.any() else None for own in (homes, last))
+        return Teams(idle, np.stack([events[name] for name in EVENTS], axis=-1), division, last_division, reliance)
 
 
 def _experience(sides: np.ndarray, fed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -49,7 +49,7 @@ class Kalman(RatingModel):
     name = "kalman"
     most_matches = 30_000  # the constants are few, so the latest matches settle them, and a fit's time stops growing
     half_life = 15 * 365  # sports change
-    tolerance = 1.0
+    tolerance = 1.5e-4  # far below what the constants' own noise costs
 
     def __init__(
         self,
@@ -126,7 +126,8 @@ class Kalman(RatingModel):
         return home, away
 
     def say(self, constants: Params, home: Any, away: Any, before: Any) -> dict[str, jax.Array]:
-        return _forecast.forecast(constants, *((home, away) if before.offsets else ([home], [away])), before)
+        home, away = (home, away) if before.offsets else ([home], [away])
+        return _forecast.forecast(constants, home, away, before)
 
     def loss(self, constants: Params, said: dict[str, jax.Array], after: Result, log_loss: jax.Array) -> jax.Array:
         return _forecast.loss(constants, said, after, log_loss)
