@@ -3,7 +3,7 @@
 Against release 0.1.0, taken from this repository's history, on goals and shots. The 25,000 matches are England's
 latest; the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Warm calls follow one in the
 same process, and whole processes have no cache of compiled code. The last rows turn one trick off, for a whole `kit
-fit` of the 25,000.
+fit` of the 25,000, or for glibc of `relational` to the 205,200.
 """
 
 import json
@@ -25,10 +25,18 @@ COLUMNS = [
     "league",
     *(f"{side}_{name}" for name in ("team", "score", "shots", "shots_on_target") for side in ("home", "away")),
 ]
-TRICKS = {
-    "XLA's older code generator": "import jaxlib.version as v, jax; v.__version_info__ = (0, 11)",
-    "loops compiled as one kernel": "import kit.models.engine as e; e.as_one_kernel = lambda loop: loop",
-    "glibc keeping freed memory": "cli._keep_freed_memory = lambda: None",
+TRICKS = {  # the code that turns each off, and the results and the model that it is for
+    "XLA's older code generator": (
+        "import jaxlib.version as v, jax; v.__version_info__ = (0, 11)",
+        "england",
+        "kalman",
+    ),
+    "loops compiled as one kernel": (
+        "import kit.models.engine as e; e.as_one_kernel = lambda f: f",
+        "england",
+        "kalman",
+    ),
+    "glibc keeping freed memory": ("cli._keep_freed_memory = lambda: None", "large", "relational"),
 }
 
 
@@ -118,12 +126,10 @@ def main(folder: Path) -> None:
         speed = old.seconds / new.seconds
         report(what, new.cost, old.cost, f"{speed:.1f}x", *((f">= {target}x", speed >= target) if target else ()))
 
-    fit = ["fit", files["england"], "-o", folder / "m.kit"]
-    commands = (
-        [*versions[0], "-c", f"import kit.cli as cli; {off}; cli.run()", *fit] for off in ("pass", *TRICKS.values())
-    )
-    usual, *without = race(*commands, rounds=5)
-    for name, other in zip(TRICKS, without, strict=True):
+    for name, (off, results, model) in TRICKS.items():
+        fit = ["fit", files[results], "--model", model, "-o", folder / "m.kit"]
+        commands = ([*versions[0], "-c", f"import kit.cli as cli; {own}; cli.run()", *fit] for own in ("pass", off))
+        usual, other = race(*commands, rounds=3)
         report(f"with and without {name}", usual.cost, other.cost, f"{other.seconds / usual.seconds:.2f}x")
 
 
