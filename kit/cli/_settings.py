@@ -74,7 +74,23 @@ def make_models(args: argparse.Namespace, chosen: Sequence[str | None]) -> list[
                 f"{flag} is a setting of {' and '.join(model.name for model in owners)}, "
                 f"not of {' or '.join(model.name for model in classes)}"
             )
-    return [model(**{name: own for name, own in given.items() if name in model.signature()}) for model in classes]
+    return [model(**_settings_of(model, given, args)) for model in classes]
+
+
+def _settings_of(model: type["kit.Model"], given: dict[str, Any], args: argparse.Namespace) -> dict[str, Any]:
+    """Two models may share a flag and not its type, so the text is converted for each."""
+    settings = {}
+    for name, setting in model.signature().items():
+        flag, kind = _flags(name, _options(setting) or {})[0], _kind(setting) or str
+        if name not in given:
+            if setting.default is setting.empty:
+                args.usage_error(f"the model {model.name} needs {flag}")
+            continue
+        try:
+            settings[name] = list(map(kind, given[name])) if isinstance(given[name], list) else kind(given[name])
+        except ValueError:
+            args.usage_error(f"argument {flag}: invalid {kind.__name__} value: {given[name]!r}")
+    return settings
 
 
 def _import(name: str) -> str:
@@ -91,16 +107,26 @@ def _import(name: str) -> str:
     return name
 
 
+def _type_names(setting: inspect.Parameter) -> list[str]:
+    """The words of its annotation, or else of its default's type."""
+    if setting.annotation is not setting.empty:
+        return re.findall(r"\w+", str(setting.annotation))
+    inner = setting.default[:1] if isinstance(setting.default, list | tuple) else ()
+    return [type(own).__name__ for own in (setting.default, *inner)]
+
+
+def _kind(setting: inspect.Parameter) -> Any:
+    return next((_SCALARS[word] for word in _type_names(setting) if word in _SCALARS), None)
+
+
 def _options(setting: inspect.Parameter) -> dict[str, Any] | None:
-    """By its annotation, or else by its default; None for what cannot be typed in, such as an optimiser."""
-    written = type(setting.default) if setting.annotation is setting.empty else setting.annotation
-    words = re.findall(r"\w+", str(written))
-    kind = next((_SCALARS[word] for word in words if word in _SCALARS), None)
-    if {"Sequence", "list", "tuple"} & set(words):
-        return {"action": "append", "type": kind or str, "metavar": "NAME"}
+    """None for what cannot be typed in, such as an optimiser."""
+    kind = _kind(setting)
+    if {"Sequence", "list", "tuple"} & set(_type_names(setting)):
+        return {"action": "append", "metavar": "NAME"}
     if kind is bool:
         return {"action": argparse.BooleanOptionalAction}
-    return None if kind is None else {"type": kind, "metavar": "NAME" if kind is str else "N"}
+    return None if kind is None else {"metavar": "NAME" if kind is str else "N"}
 
 
 def _flags(name: str, options: dict[str, Any]) -> list[str]:

@@ -1,5 +1,6 @@
 """Forecasting models, which share one interface, and all that a model of your own needs."""
 
+from ._asking import read_for
 from ._backtest import backtest
 from ._comparison import Backtest
 from ._elo_model import Elo
@@ -9,7 +10,7 @@ from ._forecaster import Forecaster
 from ._glicko import Glicko
 from ._kalman import Kalman
 from ._matches import Matches, Pairings
-from ._model import MODELS, Columns, Model, read_for
+from ._model import MODELS, Columns, Model
 from ._paired import Comparison
 from ._pi_ratings import PiRatings
 from ._prior import Prior

@@ -10,10 +10,11 @@ from kit._messages import KitError
 from kit.results import ResultsSource
 from kit.tables import parse_date
 
+from ._asking import read_for
 from ._comparison import Backtest
 from ._hindsight import warn_of_hindsight
 from ._matches import Matches, day_numbers
-from ._model import Model, read_for
+from ._model import Model
 from ._prior import Prior
 from ._registry import DEFAULT_MODEL, make_model
 from ._split import Date
@@ -46,7 +47,7 @@ def backtest(
     choices = {model.draws for model in labelled.values()} - {None}
     if len(choices) > 1:
         raise KitError("found models with and without draws, whose scores cannot be compared")
-    results = read_for(list(labelled.values()), results)
+    source, results = results, read_for(list(labelled.values()), results)
     table = results.matches
     days = day_numbers(table["date"].to_numpy())
     first, stop = int(np.searchsorted(days, day_numbers(parse_date(start, "the backtest's start")))), len(days)
@@ -63,10 +64,13 @@ def backtest(
     chances, learned = {}, {}
     for label, model in labelled.items():
         own = matches.with_covariates(model.covariates)
+        if model.context is None and "context" in model.signature() and any(each.context for each in labelled.values()):
+            table = read_for([model], source).matches.iloc[:stop]  # without the others' context
+            own = Matches.encode(table, matches.draws).with_covariates(model.covariates)
         warn_of_hindsight(own)
         forecasts, params = walk_forward(model, own, own.pairings.take(window), growth=growth, progress=progress)
         chances[label], learned[label] = forecasts[matches.outcomes].to_numpy(), model.describe(params, own)
-    return Backtest(results, matches.part(window), chances, learned, _markets(table.iloc[window], matches))
+    return Backtest(results, matches.part(window), chances, learned, _markets(matches.table.iloc[window], matches))
 
 
 def _label(models: Models) -> dict[str, Model]:

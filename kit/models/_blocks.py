@@ -49,7 +49,7 @@ class Block(NamedTuple):
     schedule: engine.Schedule  # on the block's own tape, which starts with the earlier states that it reads
     debuts: Debuts  # of those
     before: Any  # as of the morning
-    latest: Any  # the same after any earlier match of that day; None where nobody plays twice a day
+    latest: Any  # the same after any earlier match of that day; None where no state moves twice a day
     after: Any
     outcome: Any
 

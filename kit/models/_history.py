@@ -88,7 +88,7 @@ class History:
 
     @cached_property
     def _plays_twice(self) -> bool:
-        return not np.array_equal(self._schedule.latest[:, :2], self._schedule.morning[:, :2])
+        return not np.array_equal(self._schedule.latest, self._schedule.morning)
 
     def _debuts(self, slots: np.ndarray) -> Debuts:
         return Debuts(slots < self.reader.holders, self.reader.is_late.take(slots, mode="clip"))

@@ -63,7 +63,7 @@ class Pairings(NamedTuple):
     covariates: np.ndarray  # (pairings, k)
     surface: np.ndarray  # -1 likewise
     best_of: np.ndarray  # NaN likewise
-    odds: np.ndarray  # (pairings, outcomes), from before the match, and never the closing ones
+    odds: np.ndarray  # (pairings, 3), from before the match, and never the closing ones
 
     def take(self, rows: np.ndarray | slice) -> "Pairings":
         return Pairings(*(values[rows] for values in self))
@@ -139,7 +139,7 @@ class Matches:
             np.array(tilts).reshape(len(tilts), len(day)).T,
             places("surface", self.surfaces),
             numbers("best_of"),
-            np.column_stack([numbers(f"{outcome}_odds") for outcome in self.outcomes]),
+            np.column_stack([numbers(f"{outcome}_odds") for outcome in OUTCOMES]),
         )
 
     def pairings_of(self, fixtures: Fixtures, allow_new: bool) -> Pairings:

@@ -4,24 +4,24 @@ import os
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from kit._display import Displayed, Section
-from kit._messages import KitError, did_you_mean, quote
+from kit._messages import KitError
 from kit._paths import user_path
-from kit.results import Results, ResultsSource, columns_of_sides, read_fixtures, read_results
-from kit.tables import Source, fingerprint, parse_date, refuse_overwrite, unchanged
+from kit.results import Results, ResultsSource, read_fixtures
+from kit.tables import Source, fingerprint, refuse_overwrite, unchanged
 
 from . import _ratings, _store
+from ._asking import one_pairing, read_for, with_context
 from ._fitting import Learned
 from ._forecaster import Forecaster
 from ._hindsight import warn_of_hindsight
 from ._labels import read_labelled
-from ._matches import LATEST, OUTCOMES, Matches, Pairings, day_numbers, wanted_instead
+from ._matches import OUTCOMES, Matches, Pairings, day_numbers
 from ._objective import CURVATURE
 from ._priors import Params
 from ._scoring import mean_scores
@@ -191,7 +191,7 @@ class Model(Forecaster, Displayed):
         matches = self._fitted()
         read = read_fixtures(
             fixtures,
-            columns=_with_context([self], columns),
+            columns=with_context([self], columns),
             date_format=date_format,
             encoding=encoding,
             covariates=self.covariates,
@@ -216,15 +216,10 @@ class Model(Forecaster, Displayed):
             known: other columns of a fixture, such as `league`, `surface`, `best_of` and each covariate.
         """
         matches = self._fitted()
-        fixture = {"home_team": home, "away_team": away, "neutral": neutral} | self._checked(known)
-        for column, names in matches.names.items():
-            if column in fixture and len(names) and not allow_new and names.index([fixture[column]])[0] < 0:
-                name = str(fixture[column])
-                raise KitError(f"found {quote(name)}, expected {wanted_instead(column, name, names)}")
-        day = np.array([LATEST if date is None else day_numbers(parse_date(date, "the date"))])
-        pairings = matches.pairings_from({name: [value] for name, value in fixture.items()}, day)
-        if pairings.sides[0, 0] == pairings.sides[0, 1] < len(matches.teams):
-            raise KitError(f"found {quote(home)} on both sides, expected two teams")
+        known = {"surface" if name == self.context else name: value for name, value in known.items()}
+        pairings = one_pairing(
+            matches, {"home_team": home, "away_team": away, "neutral": neutral}, known, date, allow_new
+        )
         forecast = self._forecasts(pairings, details)
         return pd.Series(
             np.concatenate(list(forecast.values())), _index(tuple(forecast)).view(), name=f"{home} v {away}"
@@ -288,6 +283,7 @@ class Model(Forecaster, Displayed):
             self.scores_,
             self.loss_path_,
             self.results_,
+            self._labels,
         )
         place = user_path(path).resolve()
         # Another update may have been saved since this model was loaded, and would be lost.
@@ -302,7 +298,7 @@ class Model(Forecaster, Displayed):
     def restore(cls, saved: _store.Saved) -> Self:
         model = cls(**saved.settings)
         model.params_, model.scores_, model.loss_path_ = saved.params, saved.scores, saved.loss_path
-        model.fitted_until_, model._origin = saved.fitted_until, saved.origin
+        model.fitted_until_, model._origin, model._labels = saved.fitted_until, saved.origin, saved.labels
         model._know(saved.results, saved.draws, saved.teams, saved.leagues)
         if saved.version == 1:
             model.params_ = model.migrate(saved.params, model._matches)
@@ -341,40 +337,6 @@ class Model(Forecaster, Displayed):
                 values[seen] = past[name]
         shown = matches.outcomes + [name for name in forecasts if details and name not in OUTCOMES]
         return {name: forecasts[name] for name in shown}
-
-    def _checked(self, known: dict[str, Any]) -> dict[str, Any]:
-        """What `predict_match` was told of its match."""
-        table = self._matches.table
-        needed = [own for name in self.covariates for own in ([name] if name in table else columns_of_sides(name))]
-        known = {
-            "surface" if name == self.context else name: value for name, value in known.items() if value is not None
-        }
-        allowed = [*needed, "league", "surface", "best_of", *(f"{outcome}_odds" for outcome in OUTCOMES)]
-        for name in known.keys() - set(allowed):
-            raise KitError(f"found {quote(name)}{did_you_mean(name, allowed)}, expected some of {', '.join(allowed)}")
-        for name in (
-            name for name in allowed if name not in ("league", "surface") and (name in needed or name in known)
-        ):
-            least = 1 if name.endswith("_odds") and name not in needed else 0 if name == "best_of" else -np.inf
-            if not isinstance(known.get(name), Real) or not least < known[name] < np.inf:
-                found = f"{name}={known[name]!r}" if name in known else f"no value for the covariate {name}"
-                raise KitError(f"found {found}, expected a number{f' above {least}' * (least >= 0)}, as {name}=...")
-        return known
-
-
-def read_for(models: Sequence[Model], source: ResultsSource, *, also: Sequence[str] = (), **options: Any) -> Results:
-    """`read_results`, with the further columns that these models read."""
-    covariates = [*(name for model in models for name in model.covariates), *also]
-    statistics = [name for model in models for name in model.statistics]
-    columns = _with_context(models, options.pop("columns", None))
-    return read_results(source, columns=columns, covariates=covariates, statistics=statistics, **options)
-
-
-def _with_context(models: Sequence[Model], columns: Mapping[str, str | None] | None) -> dict[str, str | None]:
-    contexts = {model.context for model in models} - {None}
-    if len(contexts) > 1:
-        raise KitError(f"found the contexts {', '.join(map(quote, contexts))}, expected one for all models")
-    return ({"surface": contexts.pop()} if contexts else {}) | dict(columns or {})
 
 
 @lru_cache

@@ -28,3 +28,12 @@ def implied_edge(chances: np.ndarray) -> np.ndarray:
     """The home side's edge in log odds, as an ordered logit has it, from the chances of home, any draw, and away."""
     home, away = chances[:, 0], chances[:, -1]
     return (np.log(home / (1 - home)) - np.log(away / (1 - away))) / 2
+
+
+def outcome_chances(odds: np.ndarray, draws: bool) -> np.ndarray:
+    """(n, 3) from the odds of home, draw and away. The draw's is zero where it has no odds, or is not forecast."""
+    chances, has_draw = np.zeros_like(odds), np.isfinite(odds[:, 1])
+    chances[has_draw] = fair_chances(odds[has_draw])
+    chances[~has_draw, ::2] = fair_chances(odds[~has_draw, ::2])
+    chances[:, 1] *= draws
+    return chances / chances.sum(axis=1, keepdims=True)

@@ -84,6 +84,10 @@ class RatingModel(Model):
             "margin": np.array(np.sqrt(np.pi / 2) * margins.mean() if margins.any() else 1.0),  # a typical one
         }
 
+    def shape_of_state(self, facts: Params) -> tuple[int, ...]:
+        """For a rule whose state depends on the facts."""
+        return self.state_shape
+
     def reader(self, facts: Params, matches: Matches) -> Reader:
         """What reads the rule's inputs."""
         return Reader(matches)
@@ -109,18 +113,11 @@ class RatingModel(Model):
     # The model that these make.
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
-        end, days = split.train.stop, matches.pairings.day
-        oldest = matches.before(days[int(max(end - self.most_matches, 0))])
-        facts = self.facts(matches.part(slice(oldest, end)))
-        priors = self._priors(facts, matches)
-        first = oldest // BLOCK
-        rows = np.arange(first * BLOCK, -(-split.valid.stop // BLOCK) * BLOCK)
-        scored, day = matches.scored.take(rows, mode="clip"), days.take(rows, mode="clip")
-        train = scored & (rows < end) & (rows >= (oldest + _WARM_UP * (end - oldest) if oldest else 0))
-        weight = train * 0.5 ** (np.maximum(days[end - 1] - day, 0) / self.half_life)
-        taught = Taught(weight, train, scored & (rows >= end) & (rows < split.valid.stop), day * train)
+        oldest = matches.before(matches.pairings.day[int(max(split.train.stop - self.most_matches, 0))])
+        facts = self.facts(matches.part(slice(oldest, split.train.stop)))
+        priors, taught, first = self._priors(facts, matches), self._taught(matches, split, oldest), oldest // BLOCK
         training = Training(
-            self.optimizer, self.max_steps, self.patience, max(self.tolerance * weight.sum(), _LEAST_GAIN)
+            self.optimizer, self.max_steps, self.patience, max(self.tolerance * taught.weight.sum(), _LEAST_GAIN)
         )
         history, scores, is_small = self._history(facts, matches), Scores(priors), INITIAL not in priors
 
@@ -133,14 +130,8 @@ class RatingModel(Model):
 
         with precise_cpu():
             # Most steps only find the objective's shape, and a part of the matches shows that at a part of the cost.
-            blocks = (end - first * BLOCK) // BLOCK
-            if (
-                start is None
-                and is_small
-                and self.optimizer is None
-                and not taught.valid.any()
-                and blocks >= _MANY_BLOCKS
-            ):
+            blocks, is_plain = split.train.stop // BLOCK - first, self.optimizer is None and not taught.valid.any()
+            if start is None and is_small and is_plain and blocks >= _MANY_BLOCKS:
                 start = fit(blocks - blocks // _REHEARSED, taught, None, progress=False).params
             constants, path = fit(0, taught, start, progress)
         return Learned(facts | constants, path)
@@ -164,6 +155,15 @@ class RatingModel(Model):
         """The learned parameters that are single numbers."""
         return self._single_constants(self.params_, self._fitted())
 
+    def _taught(self, matches: Matches, split: Split, oldest: int) -> Taught:
+        """For the whole blocks from that of the oldest match to learn from."""
+        end, days = split.train.stop, matches.pairings.day
+        rows = np.arange(oldest // BLOCK * BLOCK, -(-split.valid.stop // BLOCK) * BLOCK)
+        scored, day = matches.scored.take(rows, mode="clip"), days.take(rows, mode="clip")
+        train = scored & (rows < end) & (rows >= (oldest + _WARM_UP * (end - oldest) if oldest else 0))
+        weight = train * 0.5 ** (np.maximum(days[end - 1] - day, 0) / self.half_life)
+        return Taught(weight, train, scored & (rows >= end) & (rows < split.valid.stop), day * train)
+
     def _single_constants(self, params: Params, matches: Matches) -> dict[str, float]:
         return {name: float(params[name]) for name in self._priors(params, matches) if params[name].ndim == 0}
 
@@ -177,13 +177,11 @@ class RatingModel(Model):
         if asked is not facts:
             shapes = Scores(self._priors(facts, matches)).shapes
             shapes.pop(INITIAL, None)
-            rule = Rule((type(self), repr(self)), tuple(shapes.items()), matches.draws, self.clone())
+            settings = {name: own for name, own in self.settings.items() if name not in ("max_steps", "patience")}
+            rule = Rule((type(self), repr(settings)), tuple(shapes.items()), matches.draws, self.clone())
             key = rule, self.reader_key(facts)
             if history is None or matches.kept.get("key") != key:
                 history = History(rule, self.reader(facts, matches), self.shape_of_state(facts))
             matches.kept.clear()
             matches.kept.update({self: (facts, history), "key": key})
         return history
-
-    def shape_of_state(self, facts: Params) -> tuple[int, ...]:
-        return self.state_shape

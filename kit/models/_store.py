@@ -1,7 +1,7 @@
 """The model file: a zip of `model.json` and two Parquet tables. Reading one runs no code."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +36,7 @@ class Saved(NamedTuple):
     scores: pd.DataFrame
     loss_path: pd.DataFrame
     results: Results
+    labels: Mapping[str, Any] | None
     origin: Origin | None = None
     version: int = FORMAT.version
 
@@ -45,6 +46,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
         "model": saved.model,
         "settings": saved.settings,
         "draws": saved.draws,
+        "labels": saved.labels,
         "teams": saved.teams,
         "leagues": saved.leagues,
         "fitted_until": str(saved.fitted_until),
@@ -75,6 +77,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
             pd.DataFrame.from_dict(description["scores"], orient="index"),
             pd.DataFrame(description["loss_path"]).rename_axis("step"),
             Results(matches.astype({"date": "datetime64[s]"}), set_aside),
+            description.get("labels"),
             origin,
             description["version"],
         )

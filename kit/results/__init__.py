@@ -3,7 +3,7 @@
 from ._calendar import day_zero
 from ._cells import distinct_teams, read_choice, read_flags, read_text
 from ._choose import NoLayout
-from ._extras import columns_of_sides, name_of_sides
+from ._extras import columns_of_sides
 from ._fixtures import Fixtures, read_fixtures
 from ._names import names_by_id
 from ._results import Results, ResultsSource, read_results
@@ -19,7 +19,6 @@ __all__ = [
     "columns_of_sides",
     "day_zero",
     "distinct_teams",
-    "name_of_sides",
     "names_by_id",
     "read_choice",
     "read_fixtures",

@@ -296,4 +296,12 @@ class _Search:
 
 def _is_known_before(group: str) -> bool:
     """Such a column may serve as a covariate instead."""
-    return group in ("expected_margin", "best_of", "round", "surface", "time", "venue", "status")
+    return group.startswith(("home_odds", "over_odds")) or group in (
+        "expected_margin",
+        "best_of",
+        "round",
+        "surface",
+        "time",
+        "venue",
+        "status",
+    )

@@ -12,21 +12,19 @@ from ._cells import refuse_thousands
 from ._choose import Choice
 from ._layouts import AFTER_THE_MATCH, OF_EACH_SIDE
 
+_OF_ONE_SIDE = re.compile(r"(?i)^(winner|loser)_")
+_SIDE = re.compile(r"home|away|visitor|winner|loser|opponent|opp|team|red|blue")
 _KNOWN_AFTER = set(map(name_key, AFTER_THE_MATCH.split()))
 
 
-def name_of_sides(name: str) -> str:
-    """What a figure that each side has is called. A winner's alone would give the result away, so it means both.
-
-    >>> name_of_sides("winner_rank"), name_of_sides("HF, AF"), name_of_sides("travel")
-    ('rank', 'HF,AF', 'travel')
-    """
-    return ",".join(map(str.strip, name.split(","))) if "," in name else re.sub(r"(?i)^(winner|loser)_", "", name)
-
-
 def columns_of_sides(name: str) -> tuple[str, str]:
-    """Where `Results.matches` keeps such a figure."""
-    return f"home_{name.replace(',', '_')}", f"away_{name.replace(',', '_')}"
+    """Where `Results.matches` keeps a figure that each side has.
+
+    >>> columns_of_sides("winner_rank"), columns_of_sides("HF, AF")
+    (('home_rank', 'away_rank'), ('home_HF_AF', 'away_HF_AF'))
+    """
+    stem = "_".join(map(str.strip, name.split(","))) if "," in name else _OF_ONE_SIDE.sub("", name)
+    return f"home_{stem}", f"away_{stem}"
 
 
 def headers_for(names: Sequence[str]) -> set[str]:
@@ -41,7 +39,8 @@ def read_covariates(table: Table, choice: Choice, names: Sequence[str], needed: 
     """A single one must be a number in each `needed` row. One that each side has, such as a rank, may be missing."""
     rows: dict[str, np.ndarray] = {}
     for name in names:
-        columns = _find(table, name, alone=True)
+        # The winner's figure alone would give the result away, so it stands for both sides'.
+        columns = _find(table, name, alone=choice.layout.prefixes[0] != "winner" or not _OF_ONE_SIDE.match(name))
         for column in columns:
             if column in choice.roles.values() or name_key(table.header[column]) in _KNOWN_AFTER:
                 raise KitError(
@@ -49,6 +48,7 @@ def read_covariates(table: Table, choice: Choice, names: Sequence[str], needed: 
                     "known before the match, and that the kit does not use already"
                 )
         if len(columns) == 2:
+            _refuse_unlike(table, *columns)
             rows |= zip(columns_of_sides(name), (_numbers(table, column) for column in columns), strict=True)
             continue
         if choice.layout.prefixes[0] != "home":
@@ -71,13 +71,30 @@ def read_statistics(table: Table, names: Sequence[str], known: Sequence[str]) ->
     }
 
 
+def refuse_hindsight(table: Table, column: int) -> None:
+    if name_key(table.header[column]) in _KNOWN_AFTER:
+        raise KitError(
+            f"{table.name}: {quote(table.label(column))} is known only after the match, and cannot be its context"
+        )
+
+
+def _refuse_unlike(table: Table, *columns: int) -> None:
+    """Two different figures, such as the winner's rank and age, would tell the sides apart by the result."""
+    first, second = (_SIDE.sub("", name_key(table.header[column])) for column in columns)
+    if len(first) != len(second) or sum(map(str.__ne__, first, second)) > 1:
+        raise KitError(
+            f"{table.name}: {' and '.join(quote(table.label(column)) for column in columns)} do not seem to be one "
+            "figure for each side; name each covariate by itself"
+        )
+
+
 def _spellings(name: str) -> list[list[str]]:
     """The first side's header and the second's."""
-    named = [name.split(",")] if name.count(",") == 1 else []
+    named = [[own.strip() for own in name.split(",")]] if name.count(",") == 1 else []
     return [
         *named,
         list(columns_of_sides(name)),
-        *([own.format(name) for own in pair.split()] for pair in OF_EACH_SIDE),
+        *([own.format(_OF_ONE_SIDE.sub("", name)) for own in pair.split()] for pair in OF_EACH_SIDE),
     ]
 
 

@@ -16,7 +16,7 @@ from kit.tables import Source, is_path
 from ._arrange import join_team_rows, put_home_first
 from ._calendar import days_of, is_made_up, out_of_time
 from ._choose import Named
-from ._extras import columns_of_sides, name_of_sides
+from ._extras import columns_of_sides
 from ._files import Options, Reading, expand, read_files
 from ._names import spellings, teams_of, warn_of_new_teams, with_one_name_each
 from ._repeats import find_overlap, find_repeats
@@ -110,7 +110,7 @@ def read_results(
     >>> read_results(pd.DataFrame([row]))
     1 match among 2 teams, 2024-01-31 to 2024-01-31; no rows set aside
     """
-    covariates, statistics = (list(dict.fromkeys(map(name_of_sides, names))) for names in (covariates, statistics))
+    covariates, statistics = (list(dict.fromkeys(names)) for names in (covariates, statistics))
     if isinstance(source, Results):
         _require_columns(source.matches, covariates, statistics, columns or {})
         return source

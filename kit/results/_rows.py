@@ -12,7 +12,7 @@ from kit.tables import Table
 from . import _cells
 from ._checks import check_sides, check_winner_is_not_first
 from ._choose import Choice
-from ._extras import read_covariates, read_statistics
+from ._extras import read_covariates, read_statistics, refuse_hindsight
 from ._kinds import DRAWN, FIRST, NO_WINNER, RETIRED, SECOND, UNFINISHED, WALKOVER, WINNERS, is_blank
 from ._layouts import ODDS, STATISTICS
 from ._sides import read_sides, read_venue
@@ -76,6 +76,8 @@ def listing_of(choice: Choice) -> int:
 def read_context(table: Table, choice: Choice) -> Rows:
     """All that is known of a match before it starts, but for its date and its sides."""
     roles, rows = choice.roles, Rows()
+    if "surface" in roles:
+        refuse_hindsight(table, roles["surface"])
     sides = dict(zip(choice.layout.prefixes, ("home", "away"), strict=True))
     markets = [{f"{own}_{name}": f"{side}_{name}" for own, side in (sides | {"draw": "draw"}).items()} for name in ODDS]
     for market in (*markets, {role: role for role in ("over_odds", "under_odds")}):

@@ -27,7 +27,7 @@ class ArchiveFormat:
     written_by: str  # the command to name in an error
 
     def write(self, path: str | os.PathLike[str], description: dict[str, Any], members: Mapping[str, bytes]) -> None:
-        text = json.dumps({"format": self.name, "version": self.version, **description})
+        text = json.dumps({"format": self.name, "version": self.version, **description}, default=_plain)
         with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
             # A ZipInfo carries no time of writing, so the same content gives the same bytes.
             archive.writestr(zipfile.ZipInfo(_DESCRIPTION), text, zipfile.ZIP_DEFLATED)
@@ -54,3 +54,10 @@ class ArchiveFormat:
             raise KitError(
                 f"{path}: is not a whole model file ({error}); expected one that `{self.written_by}` wrote"
             ) from error
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    if not hasattr(value, "tolist"):
+        raise KitError(f"cannot save a setting of the type {type(value).__name__}; expected numbers, text or lists")
+    return value.tolist()

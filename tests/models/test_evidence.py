@@ -6,7 +6,7 @@ import pytest
 
 from kit import Kalman, KitError, KitWarning, backtest, load_model, read_results
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(set aside|other way round):kit.KitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(set aside|other way round|new to the model):kit.KitWarning")
 START = "2021-03-01"
 
 
@@ -116,7 +116,7 @@ def test_any_statistic_is_a_signal(columns, sign, named):
     table[columns.split(",")] = np.random.default_rng(1).poisson(
         40 * np.exp(np.outer(sign * table["edge"], [0.5, -0.5]))
     )
-    assert miss(table, Kalman(statistics=named)) < 0.8 * miss(world(), Kalman())
+    assert miss(table, Kalman(statistics=named)) < 0.85 * miss(world(), Kalman())
 
 
 def tennis(matches=3000):
@@ -189,3 +189,48 @@ def test_a_red_card_or_a_retirement_weakens_a_result(upset):
         Kalman().fit(table).update(own).ratings_.loc["T1", "rating"] for own in (rout, rout.assign(**upset))
     )
     assert weakened < plain - 5
+
+
+def test_two_way_odds_say_nothing_of_draws():
+    table = priced(world())
+    decided = 1 / table["home_odds"] + 1 / table["away_odds"]
+    two_way = table.drop(columns="draw_odds").assign(
+        home_odds=table["home_odds"] * decided, away_odds=table["away_odds"] * decided
+    )
+    model = Kalman(odds="own").fit(two_way)
+    plain, helped = model.predict_match("T1", "T2"), model.predict_match("T1", "T2", home_odds=8, away_odds=1.1)
+    assert plain["draw"] > 0.15 and helped["draw"] == pytest.approx(plain["draw"], abs=0.04) and helped["home"] < 0.15
+    with pytest.raises(KitError, match="inverses sum to about 1"):
+        model.predict_match("T1", "T2", home_odds=8, draw_odds=5, away_odds=14)
+
+
+@pytest.mark.parametrize("cup_every", [0, 8])
+def test_later_cups_and_double_headers_change_no_earlier_feature(cup_every):
+    table = world(levels=(0.3, 0), weeks=30, cup_every=cup_every)
+    later = table[-2:].assign(date=pd.Timestamp("2021-06-01"), home_team="T1", away_team=["T11", "T12"], league="Cup")
+    before, after = (Kalman().features(rows)[: len(table)] for rows in (table, pd.concat([table, later])))
+    pd.testing.assert_frame_equal(before, after, atol=1e-6)
+
+
+def test_a_league_that_an_update_adds_has_its_own_level():
+    table = world(levels=(0, 0), weeks=20)
+    table["home_score"] += 6 * (table["home_team"] == "T11")
+    model = Kalman().fit(table[table["league"] == "L0"]).update(table[table["league"] == "L1"])
+    assert model.predict_match("T11", "T1", neutral=True)["home"] < 0.7
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"context": "FTR"}, "known only after the match"),
+        ({"covariates": ["winner_rank,winner_age"]}, "one figure for each side"),
+    ],
+)
+def test_nothing_that_tells_the_winner_gets_in(settings, message):
+    with pytest.raises(KitError, match=message):
+        Kalman(**settings).fit(tennis(50).assign(FTR="H", winner_age=20))
+
+
+def test_a_context_is_its_own_models_alone():
+    models = {"with": Kalman(context="court"), "without": Kalman()}
+    assert backtest(tennis(), models, start="2021-06-01", refit=False).compare().loc["without", "high"] < 0

@@ -127,6 +127,11 @@ def test_a_subclass_is_never_saved_as_its_parent(league, tmp_path):
     assert kit.models.MODELS["elo"] is kit.Elo
 
 
+def test_labels_and_numpy_settings_are_saved(league, tmp_path):
+    kit.Elo(max_steps=np.int64(5)).fit(league, league["home_score"] > league["away_score"]).save(tmp_path / "m.kit")
+    assert kit.load_model(tmp_path / "m.kit").classes_.tolist() == [False, True]
+
+
 def test_a_search_over_a_pipeline(league):
     won = league["home_score"] > league["away_score"]
     pipeline = make_pipeline(FunctionTransformer(lambda rows: rows.rename(columns=str.upper)), kit.Elo())

@@ -25,7 +25,7 @@ def convert(results: ResultsSource, test_from: Date | None = None, progress: boo
     if tested.all() or not tested.any():
         raise KitError(f"a test from {start} leaves no {'training' if tested.any() else 'test'} match in {results}")
 
-    rows = _rows(matches, _ratings(Kalman().features(results, progress=progress)))
+    rows = _rows(matches, _ratings(Kalman(odds="none").features(results, progress=progress)))
     test = rows[tested].assign(home_team_name="team home", away_team_name="team away")
     return {
         "train.csv": rows[~tested],

@@ -137,6 +137,7 @@ def _of_forecasts(facts: Params, form: Form, unit: float) -> Priors:
     return {
         "filter_weights": Normal(trust / trust.sum(axis=1, keepdims=True), doubt),
         "covariate_weights": Normal(0.0, 0.12 / covariate_units),
+        "covariate_of_match": Normal(np.concatenate([[1, 1], 1 - facts["covariate_of_sides"]]), 0.0),
         "slope": Positive(1.8 / unit, 0.4),
         "skew": Normal(0.4 * is_goals, 0.2),
         "home_weight": Positive(1.0, 0.3),

@@ -98,7 +98,8 @@ def observe(constants: Constants, setting: Setting, result: Result) -> Seen:
 
     precision, value, offset = (own @ constants["precision"].T for own in (counts, counts * leads, counts * usual))
     value, offset = (own / jnp.maximum(precision, 1e-9) for own in (value, offset))
-    offset += (setting.covariates @ constants["covariate_weights"])[:, None]
+    # What each side has, such as a rank, is part of its strength. Taken off here, it would leave ratings of the rest.
+    offset += (setting.covariates @ (constants["covariate_weights"] * constants["covariate_of_match"]))[:, None]
     if form.scoring is not Scoring.MARGIN:
         value = 0.5 + value / 4
     if form.scoring is Scoring.GOALS:

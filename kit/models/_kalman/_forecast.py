@@ -1,6 +1,5 @@
 """From both sides' states to a forecast, and its loss. Pure JAX."""
 
-from functools import reduce
 from typing import Any
 
 import jax
@@ -20,7 +19,6 @@ Said = dict[str, jax.Array]
 # The weights of a match's losses. Its score says more about strength than its outcome does, and its odds are that
 # outcome with nearly all the noise taken out.
 _OUTCOME_WEIGHT, _SCORE_WEIGHT, _MARKET_WEIGHT = 0.5, 1.0, 5.0
-_LEAST_CHANCE = 1e-3  # odds on a draw must not count without bound where none is forecast
 _WIDEST_BLIND_EDGE = 1.2  # in log odds, between groups that have never met: about two wins in three
 _WIDEST_DRAW = 5.0
 _WIDEST_EDGE = 8.0  # in log odds: beyond it, a mismatch brings no more goals, and upsets get no rarer than logistic
@@ -81,8 +79,9 @@ def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Arr
     variances = [(variance[:, :count] * reliance).sum(axis=1) for _, variance in beliefs]
     # The best teams can be further ahead of the field than the worst are behind it.
     gap = means[0] - means[1] + jnp.tanh(constants["skew"]) * (_bowl(means[0]) - _bowl(means[1]))
-    if "group" in setting.offsets:  # what sets a team apart in its own group may count for less against another
-        gap *= 1 + constants["abroad_gain"] * setting.offsets["group"].counts
+    # What sets a team apart in its own group may count for less against another.
+    across = setting.offsets["group"].counts if "group" in setting.offsets else setting.unlinked
+    gap *= 1 + constants["abroad_gain"] * across
     variance = variances[0] + variances[1] + 2 * constants["group_noise"][1] * setting.unlinked
     for at, (name, offsets) in enumerate(setting.offsets.items(), start=1):
         gap += constants[f"{name}_weight"] * offsets.counts * (means[2 * at] - means[2 * at + 1])
@@ -106,10 +105,12 @@ def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Arr
 
 def _with_odds(constants: Constants, chances: elo.Chances, market: jax.Array) -> elo.Chances:
     """A weighted geometric mean with the market, where a fixture has odds. It teaches the model's constants nothing."""
-    own = jnp.stack(chances, axis=1)
-    logs = constants["odds_weight"] * market + constants["model_weight"] * jnp.log(jax.lax.stop_gradient(own) + 1e-30)
+    own = jax.lax.stop_gradient(jnp.stack(chances, axis=1))
+    draw = own[:, 1:2]
+    completed = jnp.where(market[:, 1:2] > 0, market, market * (1 - draw) + draw * jnp.eye(3)[1:2])  # two-way odds
+    logs = constants["odds_weight"] * jnp.log(completed + 1e-30) + constants["model_weight"] * jnp.log(own + 1e-30)
     pooled = jax.nn.softmax(logs.at[:, 1].add(constants["odds_draw"]), where=own > 0)
-    home, draw, away = jnp.where(market[:, :1] < 0, pooled, jax.lax.stop_gradient(own)).T
+    home, draw, away = jnp.where(market[:, :1] > 0, pooled, own).T
     return home, draw, away
 
 
@@ -120,8 +121,9 @@ def _ratings(constants: Constants, beliefs: list[Any], setting: Setting) -> Said
     for side in (0, 1):
         weights = constants["slope"] * _shares(setting.teams.reliance[:, side]) @ constants["filter_weights"]
         own = dict(zip(("team", *setting.offsets), beliefs[side::2], strict=True))
-        surface = own.pop("surface", None)
-        mean, variance = (reduce(jnp.add, parts) for parts in zip(*own.values(), strict=True))
+        surface = own.get("surface")
+        mean, variance = own["team"]
+        mean += own["group"][0] if "group" in own else 0
         rating = (mean[:, : form.strengths] * weights).sum(axis=1)
         columns = {
             "rating": points(rating),
@@ -152,7 +154,9 @@ def loss(constants: Constants, said: Said, result: Result, log_loss: jax.Array) 
     if "odds_weight" in constants:  # the model is judged without the fixture's odds, and the two weights with them
         total, log_loss = log_loss, elo.surprisal(tuple(said["_unaided"].T), home > away, home == away)
     if result.market is not None:
-        total -= _MARKET_WEIGHT * (result.market * jnp.log(said["_unaided"] + _LEAST_CHANCE)).sum(axis=1)
+        # Odds without a draw are those of a match that is decided.
+        priced = jnp.where(result.market > 0, said["_unaided"], 0) + 1e-30
+        total -= _MARKET_WEIGHT * (result.market * jnp.log(priced / priced.sum(axis=1, keepdims=True))).sum(axis=1)
     if "_log_total" in said:  # Poisson for the total, and binomial for its split
         of_score = (
             jnp.exp(said["_log_total"]) + (home + away) * (jax.nn.softplus(edge) - said["_log_total"]) - home * edge

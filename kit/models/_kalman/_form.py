@@ -8,8 +8,8 @@ import jax
 import numpy as np
 import pandas as pd
 
-from kit.models._matches import AWAY, DRAW, HOME, MOST_GOALS, OUTCOMES, Matches
-from kit.models._odds import fair_chances, implied_edge
+from kit.models._matches import MOST_GOALS, OUTCOMES, Matches
+from kit.models._odds import implied_edge, outcome_chances
 from kit.models._priors import Params
 from kit.results import columns_of_sides
 
@@ -71,12 +71,10 @@ def market_chances(matches: Matches) -> np.ndarray:
     """(matches, 3): from the closing odds, or else the earlier ones; NaN without either."""
     chances = np.full((len(matches), 3), np.nan)
     for name in ("closing_odds", "odds"):
-        for outcomes in ([HOME, DRAW, AWAY], [HOME, AWAY]):
-            odds = _numbers(matches, *(f"{OUTCOMES[outcome]}_{name}" for outcome in outcomes))
-            rows = np.flatnonzero(np.isnan(chances[:, HOME]) & np.isfinite(odds).all(axis=1))
-            chances[rows, DRAW] = 0
-            chances[rows[:, None], outcomes] = fair_chances(odds[rows])
-    return np.where(np.isnan(chances[:, :1]), np.nan, chances)
+        odds = np.hstack([_numbers(matches, f"{outcome}_{name}") for outcome in OUTCOMES])
+        rows = np.isnan(chances[:, 0]) & np.isfinite(odds[:, 0])
+        chances[rows] = outcome_chances(odds[rows], matches.draws)
+    return chances
 
 
 def _numbers(matches: Matches, *columns: str) -> np.ndarray:
@@ -109,6 +107,9 @@ def judge(matches: Matches, candidates: Sequence[str]) -> Params:
         "signal_persistence": np.array(persistence),
         "has_surfaces": np.array(float((np.bincount(surfaces[surfaces >= 0]) >= _PRICED_MATCHES).sum() > 1)),
         "usual_length": np.array(np.median(best_of[best_of > 0]) if (best_of > 0).any() else 0.0),
+        "covariate_of_sides": np.array(
+            [own for name in matches.covariates for own in ([0.0] if name in matches.table else [1.0, 1.0])]
+        ),
         "covariate_units": np.sqrt((matches.pairings.covariates**2).sum(axis=0) / max(len(matches), 1)),
     }
 

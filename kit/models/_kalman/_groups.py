@@ -20,9 +20,10 @@ def find_groups(matches: Matches) -> Params:
     """`league_system` has each league's system, as the number of one of its leagues. Without any, `team_group` may."""
     systems = _league_systems(matches)
     has_leagues = (systems >= 0).sum() > 1 or (systems == CUP).any()
-    if has_leagues:
-        return {"league_system": systems.astype(float), "team_group": np.zeros(0)}
-    return {"league_system": np.zeros(0), "team_group": _team_groups(matches).astype(float)}
+    groups = np.zeros(0) if has_leagues else _team_groups(matches)
+    # A single league counts too, so that others can join it in an update.
+    by_league = not len(groups) and (systems >= 0).any()
+    return {"league_system": systems.astype(float) if by_league else np.zeros(0), "team_group": groups.astype(float)}
 
 
 def divisions_of(systems: np.ndarray) -> np.ndarray:
@@ -33,7 +34,8 @@ def divisions_of(systems: np.ndarray) -> np.ndarray:
 
 def _league_systems(matches: Matches) -> np.ndarray:
     systems, known = np.full(len(matches.leagues), UNSEEN), matches.pairings
-    if len(np.unique(known.league)) < 2:
+    if len(named := np.unique(known.league[known.league >= 0])) < 2:
+        systems[named] = named
         return systems
     rows = pd.DataFrame(
         {"team": known.sides.ravel(), "league": known.league.repeat(2), "spell": known.day.repeat(2) // _SPELL}

@@ -6,7 +6,7 @@ import numpy as np
 
 from kit.models import engine
 from kit.models._matches import Matches, Pairings
-from kit.models._odds import fair_chances
+from kit.models._odds import outcome_chances
 from kit.models._priors import Params
 from kit.models._reading import Reader
 
@@ -50,7 +50,7 @@ class Setting(NamedTuple):
     rates: Rates
     covariates: Any  # (n, k): those of rest, and the user's
     length: Any  # the log of best-of over the usual one
-    own_odds: Any  # (n, 3): the logs of the market's chances, or zeros
+    own_odds: Any  # (n, 3): the market's chances, or zeros
 
 
 class Result(NamedTuple):
@@ -120,7 +120,11 @@ class KalmanReader(Reader):
         offsets = {}
         for at, name in enumerate(self.first_holder, start=1):
             is_new = slots[:, 2 * at : 2 * at + 2] < self.holders
-            events = all_idle[:, 2 * at : 2 * at + 2] / 365, is_new, is_new & member.is_cup[homes] & (name == "group")
+            events = (
+                all_idle[:, 2 * at : 2 * at + 2] / 365,
+                is_new,
+                is_new & member.is_outside[homes] & (name == "group"),
+            )
             offsets[name] = Offsets(
                 np.stack(events, axis=-1), 1.0 * (across if name == "group" else pairings.surface >= 0)
             )
@@ -139,7 +143,7 @@ class KalmanReader(Reader):
             np.log(np.where(pairings.best_of > 0, pairings.best_of / self.usual_length, 1))
             if self.usual_length
             else None,
-            _log_chances(pairings.odds) if self.form.own_odds else None,
+            np.nan_to_num(outcome_chances(pairings.odds, self.matches.draws)) if self.form.own_odds else None,
         )
 
     def after(self, rows: np.ndarray) -> Result:
@@ -171,7 +175,7 @@ class KalmanReader(Reader):
         member, debut = self.membership, slots < self.holders
         same_group = member.group[homes] == member.group[last]
         # A team that is seen in a cup alone is not idle in between: it plays in a league that the results lack.
-        is_outside, years = member.is_cup[homes], np.minimum(idle / 365, 3) * ~debut
+        is_outside, years = member.is_outside[homes], np.minimum(idle / 365, 3) * ~debut
         events = {
             "year": years * ~is_outside,
             "outside_year": years * is_outside,
@@ -207,8 +211,3 @@ def _upsets(matches: Matches) -> np.ndarray | None:
     home, away, retired = np.nan_to_num(matches.table.reindex(columns=columns).to_numpy(float)).T
     upsets = np.column_stack([np.clip(home - away, -2, 2), home + away > 0, retired])
     return upsets if upsets.any() else None
-
-
-def _log_chances(odds: np.ndarray) -> np.ndarray:
-    logs = np.nan_to_num(np.log(fair_chances(odds)))
-    return logs if logs.shape[1] == 3 else np.insert(logs, 1, 0, axis=1)

@@ -14,7 +14,7 @@ class Membership:
 
     Attributes:
         homes: (matches, 2): each side's after each match.
-        group, division, is_cup, opening_end: by home. The last place is for a team without one.
+        group, division, is_outside, opening_end: by home. The last place is for a team without one.
     """
 
     def __init__(self, matches: Matches, facts: Params) -> None:
@@ -27,12 +27,18 @@ class Membership:
             self.division = np.append(divisions_of(systems), 0)
             league, team = known.league.repeat(2), known.sides.ravel()
             latest = pd.Series(league).where(~self.is_cup[league]).groupby(team).ffill()
-            self.homes = latest.fillna(pd.Series(league).groupby(team).transform("first")).to_numpy(int).reshape(-1, 2)
+            is_named = pd.Series(league >= 0)
+            first = pd.Series(league).where(is_named & (is_named.groupby(team).cumsum() == 1))
+            latest = latest.fillna(first.groupby(team).ffill())
+            # A team whose matches name no league has that of its opponents.
+            opponents = pd.Series(latest.to_numpy().reshape(-1, 2)[:, ::-1].ravel()).groupby(team).ffill()
+            self.homes = latest.fillna(opponents).fillna(-1).to_numpy(int).reshape(-1, 2)
         else:
             self.of_team = _with_later_teams(facts["team_group"].astype(int), known, len(matches.teams))
             self.homes = self.of_team[known.sides]
             self.group = np.arange(self.homes.max() + 2)
             self.is_cup, self.division = np.zeros(len(self.group), bool), np.zeros(len(self.group), int)
+        self.is_outside = np.append(self.is_cup[:-1], False)
         self.opening_end = np.full(len(self.group), matches.opening_end)
         if self.by_league:  # a league's own first teams are no latecomers
             self.opening_end[:-1] = LATEST - OPENING_DAYS

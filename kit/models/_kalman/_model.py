@@ -7,14 +7,15 @@ import jax
 import numpy as np
 import pandas as pd
 
-from kit._messages import KitError, count, quote, warn
+from kit._messages import KitError, count, quote, some, warn
 from kit.models import kalman
-from kit.models._matches import Matches, day_numbers
+from kit.models._matches import Matches, Pairings, day_numbers
+from kit.models._model import Columns
 from kit.models._objective import CURVATURE
+from kit.models._odds import outcome_chances
 from kit.models._priors import Params, Priors
 from kit.models._rule import RatingModel
 from kit.models._split import Split
-from kit.results import name_of_sides
 
 from . import _filter, _forecast
 from ._constants import priors
@@ -67,8 +68,7 @@ class Kalman(RatingModel):
             raise KitError(f"found the odds {quote(odds)}, expected {', '.join(_ODDS)}")
         self.draws, self.odds, self.context = draws, odds, context
         self.covariates, self.statistics = (
-            tuple(dict.fromkeys(map(name_of_sides, [names] if isinstance(names, str) else names)))
-            for names in (covariates, statistics)
+            tuple(dict.fromkeys([names] if isinstance(names, str) else names)) for names in (covariates, statistics)
         )
         self.optimizer, self.max_steps, self.patience = optimizer, max_steps, patience
 
@@ -138,6 +138,16 @@ class Kalman(RatingModel):
         self.odds, end = "none", matches.before(int(day_numbers(self.fitted_until_)) + 1)
         learned = self.learn(matches, Split.at(end, end, len(matches)), progress=False).params
         return {name: values for name, values in learned.items() if name != CURVATURE}
+
+    def _forecasts(self, pairings: Pairings, details: bool) -> Columns:
+        if self.odds == "own":
+            is_unsound = np.isfinite(pairings.odds).any(axis=1) & np.isnan(outcome_chances(pairings.odds, True)[:, 0])
+            if is_unsound.any():
+                raise KitError(
+                    f"fixture {is_unsound.argmax() + 1}: found the odds {some(pairings.odds[is_unsound.argmax()])}, "
+                    "expected none, or those of all outcomes, whose inverses sum to about 1"
+                )
+        return super()._forecasts(pairings, details)
 
     @property
     def _candidates(self) -> list[str]:
