@@ -62,12 +62,12 @@ def read_covariates(table: Table, choice: Choice, names: Sequence[str], needed: 
 
 
 def read_statistics(table: Table, names: Sequence[str], known: Sequence[str]) -> dict[str, np.ndarray]:
-    """Those that are not among the `known` columns already."""
+    """Those that the table has, as older seasons may not, and that are not among the `known` columns already."""
     return {
         own: _numbers(table, column)
         for name in names
-        if columns_of_sides(name)[0] not in known
-        for own, column in zip(columns_of_sides(name), _find(table, name, alone=False), strict=True)
+        if columns_of_sides(name)[0] not in known and (columns := _pair(table, name))
+        for own, column in zip(columns_of_sides(name), columns, strict=True)
     }
 
 
@@ -98,18 +98,23 @@ def _spellings(name: str) -> list[list[str]]:
     ]
 
 
-def _find(table: Table, name: str, alone: bool) -> list[int]:
-    if alone and (column := table.find(name)) is not None:
-        return [column]
+def _pair(table: Table, name: str) -> list[int]:
     for headers in _spellings(name):
         first, second = map(table.find, headers)
         if first is not None and second is not None:
             return [first, second]
-    wanted = f"no column {quote(name)}{did_you_mean(name, table.header)}, and " if alone else ""
-    raise KitError(
-        f"{table.name}: has {wanted}no two columns for {quote(name)} such as {' and '.join(columns_of_sides(name))}; "
-        f"found {table.listing()}"
-    )
+    return []
+
+
+def _find(table: Table, name: str, alone: bool) -> list[int]:
+    column = table.find(name) if alone else None
+    columns = _pair(table, name) if column is None else [column]
+    if not columns:
+        raise KitError(
+            f"{table.name}: has no column {quote(name)}{did_you_mean(name, table.header) if alone else ' for each side'}, "
+            f"nor two such as {' and '.join(columns_of_sides(name))}; found {table.listing()}"
+        )
+    return columns
 
 
 def _numbers(table: Table, column: int) -> np.ndarray:

@@ -11,7 +11,8 @@ Groups = dict[str, str]
 
 UNNAMED = "(unnamed)"  # stands for a column without a header
 
-STATISTICS = ("shots", "shots_on_target", "xg", "corners", "red_cards", "games")  # each side's, known after the match
+# Each side's, known after the match.
+STATISTICS = ("shots", "shots_on_target", "xg", "corners", "half_time_goals", "red_cards", "games")
 # How a figure that each side has may be spelt, for the side that is listed first and for the other.
 OF_EACH_SIDE = (
     *("winner_{} loser_{}", "W{} L{}", "{}_home {}_away", "R_{} B_{}", "Red{} Blue{}", "{}1 {}2", "team1_{} team2_{}"),
@@ -97,6 +98,7 @@ _OF_HOME_AND_AWAY = _OF_THE_MATCH | {
     "home_team_shots_on_target away_team_shots_on_target",
     "home_xg away_xg": "home_xg away_xg, xg_home xg_away, xg1 xg2, h_xg a_xg, HxG AxG, xG xG",
     "home_corners away_corners": "home_corners away_corners, HC AC",
+    "home_half_time_goals away_half_time_goals": "home_half_time_goals away_half_time_goals, HTHG HTAG",
     "home_red_cards away_red_cards": "home_red_cards away_red_cards, HR AR",
     "home_games away_games": "home_games away_games",
     "retired": "retired",

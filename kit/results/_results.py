@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kit._messages import KitError, count, some, warn
+from kit._messages import KitError, count, quote, some, warn
 from kit.tables import Source, is_path
 
 from ._arrange import join_team_rows, put_home_first
@@ -112,7 +112,7 @@ def read_results(
     """
     covariates, statistics = (list(dict.fromkeys(names)) for names in (covariates, statistics))
     if isinstance(source, Results):
-        _require_columns(source.matches, covariates, statistics, columns or {})
+        _require_columns(source.matches, covariates, statistics if known is None else [], columns or {})
         return source
     further = [
         own
@@ -124,6 +124,9 @@ def read_results(
     rows, headings, readings = read_files(
         sources, Options(columns or {}, date_format, encoding, covariates, statistics), earlier
     )
+    for name in statistics:
+        if (pair := columns_of_sides(name))[0] not in (*rows, *earlier):
+            raise KitError(f"found no two columns for the statistic {quote(name)}, such as {' and '.join(pair)}")
     rows = put_home_first(with_one_name_each(join_team_rows(rows), earlier))
 
     reasons = _reasons(rows, days_of(earlier["date"]))

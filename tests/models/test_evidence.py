@@ -234,3 +234,13 @@ def test_nothing_that_tells_the_winner_gets_in(settings, message):
 def test_a_context_is_its_own_models_alone():
     models = {"with": Kalman(context="court"), "without": Kalman()}
     assert backtest(tennis(), models, start="2021-06-01", refit=False).compare().loc["without", "high"] < 0
+
+
+def test_a_named_statistic_may_be_in_some_files_only():
+    table = world(weeks=10)
+    assert (
+        read_results([table[:20], table[20:].assign(HF=9, AF=7)], statistics=["HF,AF"]).matches["away_HF_AF"].count()
+        == 30
+    )
+    with pytest.raises(KitError, match="no two columns for the statistic 'fouls'"):
+        read_results(table, statistics=["fouls"])

@@ -22,7 +22,16 @@ _TEMPO_PULL, _TEMPO_NOISE = (
 )
 # How many goals' worth of evidence a statistic is if a quarter of its variance persists;
 # one that the user names is taken to be worth one.
-_WORTH = {"shots": 3.0, "shots_on_target": 2.0, "xg": 5.0, "corners": 0.7, "games": 4.0, "odds": 60.0, "spread": 60.0}
+_WORTH = {
+    "shots": 3.0,
+    "shots_on_target": 2.0,
+    "xg": 5.0,
+    "corners": 0.7,
+    "half_time_goals": 0.7,
+    "games": 4.0,
+    "odds": 120.0,
+    "spread": 60.0,
+}
 _DIVISIONS_AT_A_TIME = 8
 
 
@@ -44,9 +53,11 @@ def _by_filter(form: Form, strength: Any, tempo: Any = 0.0) -> np.ndarray:
 
 
 def _of_teams(form: Form, unit: float) -> Priors:
+    # Goals show little, so there a market that follows the news moves far more than they do.
+    restless = np.array([[3.0 if name == "market" and form.scoring is Scoring.GOALS else 1.0] for name in form.filters])
     return {
         "level_pull": Positive(_by_filter(form, _PULL, _TEMPO_PULL), 0.8),
-        "level_noise": Positive(_by_filter(form, unit**2 * _NOISE, _TEMPO_NOISE)),
+        "level_noise": Positive(_by_filter(form, unit**2 * _NOISE, _TEMPO_NOISE) * restless),
         "level_shift": Normal(_by_filter(form, unit * _SHIFT), _by_filter(form, unit * _SHIFT_SPREAD)),
         "form_spread": Positive(_by_filter(form, 0.12 * unit), 0.5),
         "form_days": Positive(_by_filter(form, 120, 120), _by_filter(form, 0.6)),

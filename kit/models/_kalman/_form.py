@@ -18,7 +18,7 @@ _MIXED_UNITS = 6  # large totals over the median one
 _MATCHES_TO_JUDGE = 100
 _PRICED_MATCHES = 20  # odds have little noise, so a few of them are worth having
 _USUAL_PERSISTENCE = 0.25  # that of shots
-STATISTICS = ("shots", "shots_on_target", "xg", "corners", "games")
+STATISTICS = ("shots", "shots_on_target", "xg", "corners", "half_time_goals", "games")
 MARKETS = ("odds", "spread")
 
 
