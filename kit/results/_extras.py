@@ -110,8 +110,9 @@ def _find(table: Table, name: str, alone: bool) -> list[int]:
     column = table.find(name) if alone else None
     columns = _pair(table, name) if column is None else [column]
     if not columns:
+        hint = did_you_mean(name, table.header) if alone else " for each side"
         raise KitError(
-            f"{table.name}: has no column {quote(name)}{did_you_mean(name, table.header) if alone else ' for each side'}, "
+            f"{table.name}: has no column {quote(name)}{hint}, "
             f"nor two such as {' and '.join(columns_of_sides(name))}; found {table.listing()}"
         )
     return columns
