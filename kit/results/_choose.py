@@ -137,25 +137,10 @@ class _Search:
         return [cell for cell in self.cells(column) if cell != header and not is_blank(cell)]
 
     def required(self, layout: Layout, played: bool, by_values: bool) -> Roles | None:
-        if (
-            played
-            and "winner" not in self.given
-            and any(map(self.table.columns_named, layout.unless.replace(",", " ").split()))
-        ):
-            return None
         roles = dict(self.given)
         if not self._fill_all(layout.sides, roles, by_values=True):
             return None
-        if played and not self._fill_all(layout.result, roles, by_values):
-            return None
-        if (
-            not by_values
-            and "score" in roles.keys() - self.given
-            and not self._fits("score", roles["score"])
-            and name_key(self.table.header[roles["score"]]) in MAY_HAVE_SCORES
-        ):
-            return None
-        if played and layout.result.keys() == {"winner"} and "winner" not in self.given and not self._is_winner(roles):
+        if played and not (self._fill_all(layout.result, roles, by_values) and self._is_result(layout, roles)):
             return None
         is_dated = any(self._fill_all(calendar, roles, strict) for strict in (True, False) for calendar in CALENDARS)
         return roles if is_dated or not played else None
@@ -278,6 +263,16 @@ class _Search:
         if role in ("over_odds", "under_odds") and any(cell.startswith("-") for cell in self.sample(column)):
             return False  # American odds are for a line of their own, not for 2.5 goals
         return self._fits(role, column) and (bool(self.sample(column)) or not role.endswith("odds"))
+
+    def _is_result(self, layout: Layout, roles: Roles) -> bool:
+        """A header such as `result` may hold a score, a winner or something else. What the user names is taken."""
+        found = layout.result.keys() - self.given.keys()
+        if "winner" in found:
+            has_half_a_score = any(map(self.table.columns_named, layout.unless.replace(",", " ").split()))
+            return not has_half_a_score and self._is_winner(roles)
+        if "score" in found and name_key(self.table.header[roles["score"]]) in MAY_HAVE_SCORES:
+            return self._fits("score", roles["score"])
+        return True
 
     def _is_winner(self, roles: Roles) -> bool:
         """Whether that column names a side, and the table has no scores that would be lost."""
