@@ -32,7 +32,7 @@ def day_zero(season: np.ndarray) -> np.ndarray:
     '2025-11-03'
     """
     april = (12 * (season - 1970) + 3).astype("datetime64[M]").astype("datetime64[D]")
-    return np.busday_offset(april + 1, 0, roll="forward", weekmask="Mon") - _DAY_OF_THE_FINAL
+    return np.busday_offset(april + DAY, 0, roll="forward", weekmask="Mon") - _DAY_OF_THE_FINAL * DAY
 
 
 def read_calendar(table: Table, choice: Choice, date_format: str | None) -> list[Dates]:
@@ -53,7 +53,7 @@ def read_calendar(table: Table, choice: Choice, date_format: str | None) -> list
     table.refuse(
         day_at, (day < 0) | (day > _MOST_DAYS) | (day % 1 != 0), f"a day of the season, from 0 to {_MOST_DAYS}"
     )
-    dates = (day_zero(season.astype(int)) + day.astype(int)).astype("datetime64[s]")
+    dates = (day_zero(season.astype(int)) + day.astype(int) * DAY).astype("datetime64[s]")
     return [Dates(dates, dates)]
 
 
@@ -68,7 +68,7 @@ def days_of(dates: "np.ndarray | pd.Series") -> np.ndarray:
     """As `astype("datetime64[D]")`, at a fraction of its time."""
     seconds = np.asarray(dates, "datetime64[s]")
     days = (seconds.view(np.int64) // 86_400).view("datetime64[D]")
-    days[np.isnat(seconds)] = np.datetime64("NaT")
+    days[np.isnat(seconds)] = np.datetime64("NaT", "D")
     return days
 
 
@@ -164,4 +164,4 @@ def is_made_up(days: np.ndarray) -> bool:
 
 def _tomorrow() -> np.datetime64:
     """Somewhere on Earth it is that day already."""
-    return np.datetime64(date.today()) + 1
+    return np.datetime64(date.today()) + DAY

@@ -35,7 +35,7 @@ def meetings(rows: pd.DataFrame, teams: Teams) -> pd.DataFrame:
         "local_day": np.where(np.isnat(local), days_of(kickoff), local),
         "is_utc": ~np.isnat(local),
         "host": home,
-        "time": np.where((kickoff == days_of(kickoff)) & np.isnat(local), np.datetime64("NaT"), kickoff),
+        "time": np.where((kickoff == days_of(kickoff)) & np.isnat(local), np.datetime64("NaT", "s"), kickoff),
         "games": scores[:, 2] * scores[:, 3],
     }
     labels = rows.reindex(columns=["match_id", "round", "file"]).astype(object)

@@ -202,7 +202,7 @@ def _counted(text: str) -> np.datetime64:
     if number is None or len(number[1]) not in _COUNTS:
         return _NO_DATE
     origin, unit = _COUNTS[len(number[1])]
-    return np.datetime64(origin, "s") + round(float(text.replace(",", ".")) * unit)
+    return np.datetime64(origin, "s") + np.timedelta64(round(float(text.replace(",", ".")) * unit), "s")
 
 
 def _by_pattern(texts: list[str] | np.ndarray, pattern: str) -> np.ndarray:
