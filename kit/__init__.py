@@ -15,6 +15,7 @@ _PUBLIC = {
     "._messages": ["KitError", "KitWarning"],
     "._runtime": ["Runtime", "runtime"],
     ".blending": ["Blend", "blend", "exponential_weights"],
+    ".markets": ["Markets"],
     ".models": [
         "Backtest",
         "Elo",
@@ -29,17 +30,22 @@ _PUBLIC = {
         "backtest",
         "load_model",
     ],
+    ".odds": ["decimal_odds", "fair_chances"],
     ".results": ["Results", "read_results", "simulate_league"],
     ".submissions": ["Report", "score", "validate", "write_submission"],
+    ".tournaments": ["Season", "Tournament", "simulate_season", "simulate_tournament"],
 }
-_PACKAGES = ("careers", "competitions", "kaggle", "models", "pitch")
+_PACKAGES = ("careers", "competitions", "kaggle", "markets", "models", "odds", "pitch", "tournaments")
 
 if TYPE_CHECKING:
     from . import careers as careers
     from . import competitions as competitions
     from . import kaggle as kaggle
+    from . import markets as markets
     from . import models as models
+    from . import odds as odds
     from . import pitch as pitch
+    from . import tournaments as tournaments
     from ._demo import demo as demo
     from ._messages import KitError as KitError
     from ._messages import KitWarning as KitWarning
@@ -48,6 +54,7 @@ if TYPE_CHECKING:
     from .blending import Blend as Blend
     from .blending import blend as blend
     from .blending import exponential_weights as exponential_weights
+    from .markets import Markets as Markets
     from .models import Backtest as Backtest
     from .models import Elo as Elo
     from .models import Embeddings as Embeddings
@@ -60,6 +67,8 @@ if TYPE_CHECKING:
     from .models import Relational as Relational
     from .models import backtest as backtest
     from .models import load_model as load_model
+    from .odds import decimal_odds as decimal_odds
+    from .odds import fair_chances as fair_chances
     from .results import Results as Results
     from .results import read_results as read_results
     from .results import simulate_league as simulate_league
@@ -67,6 +76,10 @@ if TYPE_CHECKING:
     from .submissions import score as score
     from .submissions import validate as validate
     from .submissions import write_submission as write_submission
+    from .tournaments import Season as Season
+    from .tournaments import Tournament as Tournament
+    from .tournaments import simulate_season as simulate_season
+    from .tournaments import simulate_tournament as simulate_tournament
 else:
     _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
     __all__ = sorted(_MODULE_OF)

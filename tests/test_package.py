@@ -10,8 +10,10 @@ SOURCE = Path(kit.__file__).parent
 LAYERS = [
     {"_display", "_messages", "_paths", "_progress"},
     {"tables", "_runtime"},
-    {"results", "submissions", "_plotting"},
+    {"odds", "_plotting"},
+    {"results", "submissions", "markets"},
     {"models", "blending"},
+    {"tournaments"},
     {"_demo", "careers", "competitions", "kaggle", "pitch"},
     {"cli"},
     {"__init__", "__main__"},

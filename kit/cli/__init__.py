@@ -18,7 +18,7 @@ import kit
 from kit._messages import KitError, KitWarning
 from kit._paths import is_standard_output, user_path
 
-from . import _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
+from . import _answers, _careers, _competing, _forecasting, _kaggle, _pitch, _submitting
 from ._command import Parser, outputs_of, protect_inputs
 
 
@@ -28,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"kit {kit.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (_forecasting, _submitting, _kaggle, _competing, _pitch, _careers):
+    for group in (_forecasting, _answers, _submitting, _kaggle, _competing, _pitch, _careers):
         group.add_commands(commands)
     return parser
 

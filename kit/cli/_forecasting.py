@@ -111,9 +111,8 @@ def predict(args: argparse.Namespace) -> None:
         args.fixtures,
         details=args.details,
         allow_new=args.allow_new,
-        columns=dict(args.column),
-        date_format=args.date_format,
-        encoding=args.encoding,
+        markets=_markets(args),
+        **layout_options(args),
     )
     if args.output is None:
         print(forecasts.to_string(index=False, float_format="{:.4f}".format))
@@ -131,7 +130,7 @@ def backtest(args: argparse.Namespace) -> None:
     """Forecast past matches from earlier dates only, and compare models, the prior and any odds."""
     models = make_models(args, args.model or [None])
     read = _read_results(args, models)
-    run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit)
+    run = kit.backtest(read, models, start=args.start, end=args.end, refit=args.refit, markets=_markets(args))
     print(read, run, sep="\n")
     if args.by_season:
         print(run.by_season().to_string(float_format="{:.4f}".format, na_rep=""))
@@ -191,8 +190,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "fixtures", type=Input, metavar="FIXTURES", help="home and away teams; optionally date and neutral"
     )
-    _add_layout(parser)
+    add_layout(parser)
     parser.add_argument("--details", action="store_true", help="add expected scores and both sides' ratings")
+    _add_markets(parser)
     parser.add_argument(
         "--allow-new", action="store_true", help="forecast unknown teams as newcomers, and allow unknown leagues"
     )
@@ -209,6 +209,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--to", dest="end", metavar="DATE", help="last date to forecast")
     parser.add_argument("--no-refit", dest="refit", action="store_false", help="keep the parameters of --from")
     parser.add_argument("-o", "--output", type=Output, metavar="CSV", help="write the first model's forecasts")
+    _add_markets(parser)
     parser.add_argument("--by-season", action="store_true", help="show each season's scores")
     parser.add_argument("--plot", type=Output, metavar="PNG", help="draw the calibration")
     parser.add_argument("--plot-seasons", type=Output, metavar="PNG", help="draw each season's scores")
@@ -230,10 +231,10 @@ def _add_team_table(parser: argparse.ArgumentParser, plot: str) -> None:
 
 def _add_results(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Input, nargs="+", metavar="RESULTS", help="files, folders or patterns")
-    _add_layout(parser)
+    add_layout(parser)
 
 
-def _add_layout(parser: argparse.ArgumentParser) -> None:
+def add_layout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--column",
         type=_role_and_name,
@@ -244,6 +245,25 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--date-format", metavar="FORMAT", help="day-first, month-first or a strptime pattern")
     parser.add_argument("--encoding", metavar="NAME", help="of files that are not UTF-8, such as cp1250")
+
+
+def layout_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"columns": dict(args.column), "date_format": args.date_format, "encoding": args.encoding}
+
+
+def _add_markets(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("markets", "Lines and scores are repeatable, and replace the usual ones.")
+    group.add_argument("--markets", action="store_true", help="add over_2.5, both_score and the other usual bets")
+    group.add_argument("--total", dest="totals", type=float, action="append", metavar="LINE", help="such as 2.75")
+    group.add_argument(
+        "--handicap", dest="handicaps", type=float, action="append", metavar="LINE", help="the home side's, as -0.25"
+    )
+    group.add_argument("--score", dest="scores", action="append", metavar="H-A", help="an exact score, such as 3-1")
+
+
+def _markets(args: argparse.Namespace) -> "bool | kit.Markets":
+    lines = given(args, "totals", "handicaps", "scores")
+    return kit.Markets(**lines) if lines else args.markets
 
 
 def _add_model(parser: Parser, **model_option: Any) -> None:
@@ -260,7 +280,7 @@ def _role_and_name(text: str) -> tuple[str, str]:
 
 
 def _read_results(args: argparse.Namespace, models: Sequence["kit.Model"] = (), **options: Any) -> "kit.Results":
-    options |= {"columns": dict(args.column), "date_format": args.date_format, "encoding": args.encoding}
+    options |= layout_options(args)
     read = kit.models.read_for(models, args.results, **options) if models else kit.read_results(args.results, **options)
     protect_inputs(args, read.files)
     return read

@@ -3,6 +3,7 @@
 from ._asking import read_for
 from ._backtest import backtest
 from ._comparison import Backtest
+from ._compute import precise_cpu
 from ._elo_model import Elo
 from ._embeddings import Embeddings, Relational, TeamEmbeddings
 from ._fitting import Learned, Losses, Training, follow
@@ -21,6 +22,7 @@ from ._registry import DEFAULT_MODEL, find_model, load_model, make_model
 from ._regression import LOGISTIC, POISSON, regress
 from ._rule import RatingModel
 from ._split import Date, Split
+from ._store import is_model_file
 from ._xla import quick_jit
 from .elo import ordered_chances
 
@@ -60,9 +62,11 @@ __all__ = [
     "backtest",
     "find_model",
     "follow",
+    "is_model_file",
     "load_model",
     "make_model",
     "ordered_chances",
+    "precise_cpu",
     "quick_jit",
     "read_for",
     "regress",

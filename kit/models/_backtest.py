@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError
+from kit.markets import Markets
 from kit.results import ResultsSource
 from kit.tables import parse_date
 
 from ._asking import read_for
 from ._comparison import Backtest
+from ._expected import SCORE_COLUMNS
 from ._hindsight import warn_of_hindsight
 from ._matches import Matches, day_numbers
 from ._model import Model
@@ -33,6 +35,7 @@ def backtest(
     start: Date,
     end: Date | None = None,
     refit: bool = True,
+    markets: bool | Markets = False,
     progress: bool = True,
 ) -> Backtest:
     """Forecast each match from `start` to `end`, both included, from earlier dates only.
@@ -42,6 +45,7 @@ def backtest(
             them. The prior is always added, and so are the bookmaker's odds where the results have them.
         refit: learn the parameters again whenever the history has grown by a tenth. Without it they stay as
             they were at `start`, and only the ratings move.
+        markets: also forecast and score the usual bets on the score, or these `Markets`.
     """
     labelled = _label(models)
     choices = {model.draws for model in labelled.values()} - {None}
@@ -61,16 +65,20 @@ def backtest(
 
     window, growth = slice(first, stop), USUAL_GROWTH if refit else np.inf
     matches = Matches.encode(table.iloc[:stop], next(iter(choices), None), learn_from=first)
-    chances, learned = {}, {}
+    said, learned = {}, {}
     for label, model in labelled.items():
         own = matches.with_covariates(model.covariates)
         if model.context is None and "context" in model.signature() and any(each.context for each in labelled.values()):
             table = read_for([model], source).matches.iloc[:stop]  # without the others' context
             own = Matches.encode(table, matches.draws).with_covariates(model.covariates)
         warn_of_hindsight(own)
-        forecasts, params = walk_forward(model, own, own.pairings.take(window), growth=growth, progress=progress)
-        chances[label], learned[label] = forecasts[matches.outcomes].to_numpy(), model.describe(params, own)
-    return Backtest(results, matches.part(window), chances, learned, _markets(matches.table.iloc[window], matches))
+        forecasts, params = walk_forward(
+            model, own, own.pairings.take(window), growth=growth, scores=bool(markets), progress=progress
+        )
+        said[label] = forecasts.filter([*matches.outcomes, *(SCORE_COLUMNS if markets else ())])
+        learned[label] = model.describe(params, own)
+    odds, asked = _odds(matches.table.iloc[window], matches), Markets() if markets is True else markets or None
+    return Backtest(results, matches.part(window), said, learned, odds, asked)
 
 
 def _label(models: Models) -> dict[str, Model]:
@@ -87,7 +95,7 @@ def _label(models: Models) -> dict[str, Model]:
     return labelled
 
 
-def _markets(table: pd.DataFrame, matches: Matches) -> dict[str, np.ndarray]:
+def _odds(table: pd.DataFrame, matches: Matches) -> dict[str, np.ndarray]:
     """Inverse odds, scaled to sum to 1; NaN for a match without them."""
     markets = {}
     for label, ending in _MARKETS.items():

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 from kit._display import Section
 from kit._messages import KitError, count, quote
 from kit._plotting import label_lines, new_axes, plot_calibration
+from kit.markets import KEY_NUMBERS, Markets
 from kit.results import Results
 from kit.tables import name_key, refuse_overwrite, write_table
 
+from ._market_losses import market_losses
 from ._matches import Matches
 from ._paired import Comparison
 from ._scoring import PER_MATCH, happened, match_scores, mean_scores
@@ -29,21 +32,39 @@ class Backtest(Comparison):
 
     results: Results
     _matches: Matches
-    _chances: dict[str, np.ndarray]
+    _said: dict[str, pd.DataFrame]
     _learned: dict[str, str]
-    _markets: dict[str, np.ndarray]
+    _odds: dict[str, np.ndarray]
+    _markets: Markets | None
 
     @property
     def forecasts(self) -> pd.DataFrame:
         """The first model's."""
-        return self.forecasts_of(next(iter(self._chances)))
+        return self.forecasts_of(next(iter(self._said)))
 
     def forecasts_of(self, model: str) -> pd.DataFrame:
         """`date`, both teams and the chances, indexed like `results.matches`. Also of `odds` and `closing odds`."""
         if model not in self._all:
             raise KitError(f"found the model {quote(model)}, expected one of {', '.join(self._all)}")
         columns = dict(zip(self._matches.outcomes, self._all[model].T, strict=True))
-        return self._matches.table[["date", "home_team", "away_team"]].assign(**columns)
+        table = self._matches.table
+        if self._markets is not None and model in self._said:
+            said = self._said[model].set_axis(table.index)
+            columns |= dict(said.drop(columns=list(KEY_NUMBERS), errors="ignore").items()) | dict(
+                self._markets.price(said, table).items()
+            )
+        return table[["date", "home_team", "away_team"]].assign(**columns)
+
+    @property
+    def market_scores(self) -> pd.DataFrame:
+        """The log loss on each two-way bet, over the matches that the odds cover where there are any."""
+        if self._markets is None:
+            raise KitError("this backtest has no markets; run it with markets=True")
+        rows = {}
+        for bet, losses in self._market_losses.items():
+            covered = losses.dropna(subset=losses.columns.intersection([*self._said, "odds"]))
+            rows[bet] = {"matches": len(covered), **covered.dropna(axis="columns").mean()}
+        return pd.DataFrame.from_dict(rows, "index").rename_axis("log loss")
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -52,10 +73,17 @@ class Backtest(Comparison):
         return pd.DataFrame.from_dict({name: mean_scores(c, self._matches) for name, c in whole.items()}, "index")
 
     def losses(self, metric: str | None = None) -> pd.DataFrame:
-        """Each scored match's, for each model. The metric is RPS by default, or log loss without draws."""
+        """Each scored match's, for each model. The metric is RPS by default, or log loss without draws.
+
+        With markets, a bet such as `over_2.5` names its log loss.
+        """
+        if metric in self._market_losses:
+            return self._market_losses[metric]
         known = next((name for name in PER_MATCH if name_key(name) == name_key(metric or self._default_metric)), None)
         if known is None:
-            raise KitError(f"found the metric {quote(metric)}, expected one of {', '.join(PER_MATCH)}")
+            raise KitError(
+                f"found the metric {quote(metric)}, expected one of {', '.join([*PER_MATCH, *self._market_losses])}"
+            )
         columns = {name: match_scores(chances, self._matches, known) for name, chances in self._all.items()}
         return pd.DataFrame(columns, self._matches.table.index)[self._matches.scored]
 
@@ -94,15 +122,23 @@ class Backtest(Comparison):
 
     def _sections(self) -> list[Section]:
         first, last = self._matches.table["date"].iloc[[0, -1]]
-        name = next(iter(self._chances))
+        name = next(iter(self._said))
         lines: list[Section] = [f"{count(len(self._matches), 'forecast')}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"]
         if ties := int((~self._matches.scored).sum()):
             lines[0] += f"; {count(ties, 'tie')} not scored, since no draw is forecast"
-        return [*lines, f"{name}: {self._learned[name]}", self.scores, *self._verdicts(self._default_metric)]
+        lines += [f"{name}: {self._learned[name]}", self.scores, *self._verdicts(self._default_metric)]
+        if self._market_losses:
+            priced = [bet for bet, losses in self._market_losses.items() if set(losses) - set(self._said)]
+            lines += [self.market_scores, *(line for bet in priced for line in self._verdicts(bet))]
+        return lines
 
-    @property
+    @cached_property
+    def _market_losses(self) -> dict[str, pd.DataFrame]:
+        return {} if self._markets is None else market_losses(self._markets, self._said, self._matches)
+
+    @cached_property
     def _all(self) -> dict[str, np.ndarray]:
-        return self._chances | self._markets
+        return {name: own[self._matches.outcomes].to_numpy() for name, own in self._said.items()} | self._odds
 
     @property
     def _default_metric(self) -> str:

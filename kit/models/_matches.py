@@ -116,6 +116,12 @@ class Matches:
         """HOME, DRAW or AWAY."""
         return DRAW + np.sign(self.scores[:, 1] - self.scores[:, 0]).astype(np.int8)
 
+    def numbers(self, *columns: str) -> np.ndarray:
+        """(matches, columns); all NaN where the results lack one of them."""
+        if not set(columns) <= set(self.table):
+            return np.full((len(self), len(columns)), np.nan)
+        return np.column_stack([self.table[name].to_numpy(float) for name in columns])
+
     def pairings_from(self, columns: "pd.DataFrame | Mapping[str, Any]", day: np.ndarray) -> Pairings:
         """From the kit's columns. Unknown teams are new ones."""
 

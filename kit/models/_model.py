@@ -12,11 +12,13 @@ import pandas as pd
 from kit._display import Displayed, Section
 from kit._messages import KitError
 from kit._paths import user_path
-from kit.results import Results, ResultsSource, read_fixtures
+from kit.markets import KEY_NUMBERS, Markets
+from kit.results import Fixtures, Results, ResultsSource, Teams, read_fixtures
 from kit.tables import Source, fingerprint, refuse_overwrite, unchanged
 
 from . import _ratings, _store
 from ._asking import one_pairing, read_for, with_context
+from ._expected import SCORE_COLUMNS, forecast_with_scores
 from ._fitting import Learned
 from ._forecaster import Forecaster
 from ._hindsight import warn_of_hindsight
@@ -56,6 +58,7 @@ class Model(Forecaster, Displayed):
 
     name: ClassVar[str]
     forecasts_in_blocks: ClassVar[bool] = False  # so that any number of pairings takes the same compiled code
+    knows_teams: ClassVar[bool] = True
     draws: bool | None = None
     # The further columns that it reads.
     covariates: Sequence[str] = ()
@@ -118,6 +121,11 @@ class Model(Forecaster, Displayed):
         return {name: value for name, value in self.get_params().items() if name != "optimizer"}
 
     @property
+    def teams_(self) -> Teams:
+        """The teams that it knows: their `names`, and an `index` that finds any spelling or id."""
+        return self._fitted().teams
+
+    @property
     def constants_(self) -> dict[str, float]:
         """The learned parameters that are single numbers."""
         return {name: float(value) for name, value in self.params_.items() if value.ndim == 0}
@@ -175,6 +183,7 @@ class Model(Forecaster, Displayed):
         fixtures: Source,
         *,
         details: bool = False,
+        markets: bool | Markets = False,
         allow_new: bool = False,
         columns: Mapping[str, str | None] | None = None,
         date_format: str | None = None,
@@ -186,18 +195,19 @@ class Model(Forecaster, Displayed):
 
         Args:
             details: add what else the model says, such as expected goals and both sides' ratings.
+            markets: add the expected scores, and the chances of the usual bets or of these `Markets`.
             allow_new: forecast unknown teams as newcomers, and in unknown leagues, where they would be an error.
         """
-        matches = self._fitted()
-        read = read_fixtures(
-            fixtures,
-            columns=with_context([self], columns),
-            date_format=date_format,
-            encoding=encoding,
-            covariates=self.covariates,
-            known=matches.table,
-        )
-        return read.with_columns(self._forecasts(matches.pairings_of(read, allow_new), details))
+        read = self.read_fixtures(fixtures, columns=columns, date_format=date_format, encoding=encoding)
+        forecasts = self._forecasts(self._matches.pairings_of(read, allow_new), details, scores=bool(markets))
+        return read.with_columns(_with_markets(forecasts, markets, read.rows))
+
+    def read_fixtures(
+        self, fixtures: Source, *, columns: Mapping[str, str | None] | None = None, **options: Any
+    ) -> Fixtures:
+        """Fixtures as `predict` reads them: with this model's further columns, and by its names and dates."""
+        columns, known = with_context([self], columns), self._fitted().table
+        return read_fixtures(fixtures, columns=columns, covariates=self.covariates, known=known, **options)
 
     def predict_match(
         self,
@@ -206,6 +216,7 @@ class Model(Forecaster, Displayed):
         *,
         neutral: bool = False,
         details: bool = False,
+        markets: bool | Markets = False,
         allow_new: bool = False,
         date: Date | None = None,
         **known: Any,
@@ -220,7 +231,7 @@ class Model(Forecaster, Displayed):
         pairings = one_pairing(
             matches, {"home_team": home, "away_team": away, "neutral": neutral}, known, date, allow_new
         )
-        forecast = self._forecasts(pairings, details)
+        forecast = _with_markets(self._forecasts(pairings, details, scores=bool(markets)), markets)
         return pd.Series(
             np.concatenate(list(forecast.values())), _index(tuple(forecast)).view(), name=f"{home} v {away}"
         )
@@ -326,17 +337,28 @@ class Model(Forecaster, Displayed):
         matches = Matches.encode(results.matches, draws, known_teams=teams, known_leagues=leagues)
         self.results_, self._matches = results, matches.with_covariates(self.covariates)
 
-    def _forecasts(self, pairings: Pairings, details: bool) -> Columns:
+    def _forecasts(self, pairings: Pairings, details: bool, scores: bool = False) -> Columns:
         matches = self._matches
-        forecasts = self.forecast(self.params_, matches, pairings)
+        forecast = partial(forecast_with_scores, self) if scores else self.forecast
+        forecasts = forecast(self.params_, matches, pairings)
         seen = pairings.day <= day_numbers(self.fitted_until_)
         if seen.any():  # the parameters know how these dates ended
-            past = walk_forward(self, matches, pairings.take(seen))[0].reindex(columns=list(forecasts))
+            past = walk_forward(self, matches, pairings.take(seen), scores=scores)[0].reindex(columns=list(forecasts))
             forecasts = {name: np.array(values, float) for name, values in forecasts.items()}
             for name, values in forecasts.items():
                 values[seen] = past[name]
-        shown = matches.outcomes + [name for name in forecasts if details and name not in OUTCOMES]
-        return {name: forecasts[name] for name in shown}
+        further = [
+            name for name in forecasts if name not in OUTCOMES and (details or (scores and name in SCORE_COLUMNS))
+        ]
+        return {name: forecasts[name] for name in matches.outcomes + further}
+
+
+def _with_markets(forecasts: Columns, markets: bool | Markets, lines: pd.DataFrame | None = None) -> Columns:
+    if not markets:
+        return forecasts
+    priced = (Markets() if markets is True else markets).price(forecasts, lines)
+    shown = {name: values for name, values in forecasts.items() if name not in KEY_NUMBERS}
+    return shown | {name: values.to_numpy() for name, values in priced.items()}
 
 
 @lru_cache

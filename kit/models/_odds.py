@@ -1,27 +1,13 @@
-"""What a market's odds say."""
+"""What a market's odds say of a match."""
 
 import numpy as np
 
-_STEPS = 8
-_SOUND_BOOK = (0.9, 1.5)  # what inverse odds sum to, if they are those of all outcomes of one match
+from kit.odds import without_margin
 
+from ._matches import Matches
 
-def fair_chances(odds: np.ndarray) -> np.ndarray:
-    """(n, outcomes) chances from decimal odds, by the power method; NaN where they are missing or unsound.
-
-    Each inverse is raised to the one power that makes them sum to 1, which takes most of the margin from long shots.
-
-    >>> fair_chances(np.array([[1.25, 4.0]])).round(3).tolist()
-    [[0.782, 0.218]]
-    """
-    logs, power = -np.log(odds), np.ones((len(odds), 1))
-    book = np.exp(logs).sum(axis=1, keepdims=True)
-    logs = np.where((book > _SOUND_BOOK[0]) & (book < _SOUND_BOOK[1]), logs, np.nan)
-    for _ in range(_STEPS):  # of Newton's method
-        chances = np.exp(power * logs)
-        power -= (chances.sum(axis=1, keepdims=True) - 1) / (chances * logs).sum(axis=1, keepdims=True)
-    chances = np.exp(power * logs)
-    return chances / chances.sum(axis=1, keepdims=True)
+# Shin's method gives the truer chances, but ratings that learn from this one forecast a little better.
+_METHOD = "power"
 
 
 def implied_edge(chances: np.ndarray) -> np.ndarray:
@@ -33,7 +19,18 @@ def implied_edge(chances: np.ndarray) -> np.ndarray:
 def outcome_chances(odds: np.ndarray, draws: bool) -> np.ndarray:
     """(n, 3) from the odds of home, draw and away. The draw's is zero where it has no odds, or is not forecast."""
     chances, has_draw = np.zeros_like(odds), np.isfinite(odds[:, 1])
-    chances[has_draw] = fair_chances(odds[has_draw])
-    chances[~has_draw, ::2] = fair_chances(odds[~has_draw, ::2])
+    chances[has_draw] = without_margin(odds[has_draw], _METHOD)
+    chances[~has_draw, ::2] = without_margin(odds[~has_draw, ::2], _METHOD)
     chances[:, 1] *= draws
     return chances / chances.sum(axis=1, keepdims=True)
+
+
+def implied_total(matches: Matches) -> np.ndarray:
+    """The Poisson mean of goals that the closing odds of over and under 2.5 imply, or else the earlier ones; or NaN."""
+    closing, earlier = (
+        without_margin(matches.numbers(f"over_{name}", f"under_{name}"), _METHOD)[:, 0]
+        for name in ("closing_odds", "odds")
+    )
+    means = np.linspace(0.5, 8, 400)
+    over = 1 - np.exp(-means) * (1 + means + means**2 / 2)
+    return np.interp(np.where(np.isnan(closing), earlier, closing), over, means)

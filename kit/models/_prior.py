@@ -19,6 +19,7 @@ class Prior(Model):
 
     name = "prior"
     forecasts_in_blocks = True
+    knows_teams = False
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
         outcome, neutral = matches.outcome[split.train], matches.pairings.neutral[split.train]

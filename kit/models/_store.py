@@ -41,6 +41,11 @@ class Saved(NamedTuple):
     version: int = FORMAT.version
 
 
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """Whether it is meant as one, and not as a table. It may still be damaged."""
+    return FORMAT.describes(path) or Path(path).suffix.casefold() == ".kit"
+
+
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     description = {
         "model": saved.model,

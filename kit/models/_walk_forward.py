@@ -1,5 +1,6 @@
 """Forecasts of past dates, made as they could have been at the time."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from kit._progress import progress_bar
 
+from ._expected import forecast_with_scores
 from ._matches import Matches, Pairings
 from ._priors import Params
 from ._split import Split
@@ -20,7 +22,13 @@ _LEAST_NEW_MATCHES = 100
 
 
 def walk_forward(
-    model: "Model", matches: Matches, pairings: Pairings, *, growth: float = USUAL_GROWTH, progress: bool = True
+    model: "Model",
+    matches: Matches,
+    pairings: Pairings,
+    *,
+    growth: float = USUAL_GROWTH,
+    scores: bool = False,
+    progress: bool = True,
 ) -> tuple[pd.DataFrame, Params]:
     """Forecasts whose ratings and parameters have both seen earlier dates only, and the last of those parameters.
 
@@ -32,7 +40,7 @@ def walk_forward(
         starts.append(later.min())
 
     period = np.searchsorted(starts, known, side="right") - 1
-    parts = []
+    parts, forecast = [], partial(forecast_with_scores, model) if scores else model.forecast
     params: Params | None = None
     with progress_bar(f"walking {model.name} forward", "fit", len(starts), progress) as bar:
         for number, start in enumerate(starts):
@@ -40,7 +48,7 @@ def walk_forward(
             rows = np.flatnonzero(period == number)
             # Filled up with repeats to one length, each period's forecast is compiled once.
             length = len(rows) if model.forecasts_in_blocks else np.bincount(period).max()
-            forecasts = model.forecast(params, matches, pairings.take(np.resize(rows, max(length, 2))))
+            forecasts = forecast(params, matches, pairings.take(np.resize(rows, max(length, 2))))
             parts.append(pd.DataFrame(forecasts)[: len(rows)].set_axis(rows))
             bar.update()
     return pd.concat(parts).sort_index(), params or {}

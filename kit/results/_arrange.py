@@ -47,8 +47,9 @@ def swap_sides(rows: pd.DataFrame, swap: np.ndarray) -> pd.DataFrame:
     swapped: dict[str, pd.Series] = {}
     for home, away in ((name, "away" + name.removeprefix("home")) for name in rows if name.startswith("home_")):
         swapped |= {home: rows[home].mask(swap, rows[away]), away: rows[away].mask(swap, rows[home])}
-    if "expected_margin" in rows:
-        swapped["expected_margin"] = rows["expected_margin"].mask(swap, 0 - rows["expected_margin"])
+    for line in ("expected_margin", "handicap"):  # which are the home side's
+        if line in rows:
+            swapped[line] = rows[line].mask(swap, 0 - rows[line])
     return rows.assign(**swapped)
 
 

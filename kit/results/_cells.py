@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kit.odds import as_decimal, fraction_to_decimal
 from kit.tables import MISSING, Table, read_numbers, to_numpy
 
 from ._kinds import DRAWN, HOME, NEUTRAL, NO, NO_SCORE, SCORE, UNFINISHED, WALKOVER, WINNERS, YES, is_blank, venue_of
@@ -144,12 +145,13 @@ def read_optional(table: Table, column: int) -> np.ndarray:
 
 
 def read_odds(table: Table, columns: list[int]) -> np.ndarray:
-    """(outcomes, rows) decimal odds. A market with a price of -100 or less, or none under 100, is American."""
-    odds = np.array([read_optional(table, column) for column in columns])
-    if (odds <= -100).any() or (np.isfinite(odds).any() and not (odds < 100).any()):
-        odds = np.where(np.abs(odds) < 100, np.nan, odds)
-        odds = 1 + np.where(odds < 0, -100 / odds, odds / 100)
-    return np.where(odds > 1, odds, np.nan)
+    """(outcomes, rows) decimal odds, from a market in any style. What is no price is NaN."""
+    odds = as_decimal(np.array([read_optional(table, column) for column in columns]))
+    for prices, column in zip(odds, columns, strict=True):
+        if np.isnan(prices).any() and _has(table, column, r"(?i)\d ?[/-] ?\d|^\s*ev"):
+            fractions = by_value(table, column, fraction_to_decimal)
+            prices[:] = np.where(np.isnan(fractions), prices, fractions)
+    return odds
 
 
 def _has(table: Table, column: int, pattern: str) -> bool:

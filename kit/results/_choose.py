@@ -260,7 +260,7 @@ class _Search:
                 for cell in self.table.columns[column].unique().cast("string").to_pylist()
                 if cell
             )
-        if role in ("over_odds", "under_odds") and any(cell.startswith("-") for cell in self.sample(column)):
+        if role.startswith(("over_", "under_")) and any(cell.startswith("-") for cell in self.sample(column)):
             return False  # American odds are for a line of their own, not for 2.5 goals
         return self._fits(role, column) and (bool(self.sample(column)) or not role.endswith("odds"))
 
@@ -291,8 +291,9 @@ class _Search:
 
 def _is_known_before(group: str) -> bool:
     """Such a column may serve as a covariate instead."""
-    return group.startswith(("home_odds", "over_odds")) or group in (
+    return group.startswith(("home_odds", "over_odds", "both_score_odds", "handicap")) or group in (
         "expected_margin",
+        "expected_total",
         "best_of",
         "round",
         "surface",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kit.odds import fraction_to_decimal
 from kit.tables import MISSING, are_dates, read_clock
 
 DASHES = "-:\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}"
@@ -78,6 +79,7 @@ ANYTHING = Kind("text", lambda cells: True)
 NAME = Kind("names of teams", _mostly(_is_name))
 NUMBER = Kind("numbers", _mostly(_is_count))
 DATE = Kind("dates", lambda cells: bool(2 * np.sum(are_dates(cells)) >= len(cells)))
+_ODDS = Kind("odds", _mostly(lambda cell: _is_count(cell) or fraction_to_decimal(cell) > 1))
 _VENUE = Kind("venues such as H, A and N", _mostly(lambda cell: venue_of(cell) is not None))
 _KINDS = {
     **dict.fromkeys(("home_team", "away_team", "winner", "loser", "team", "opponent"), NAME),
@@ -92,4 +94,4 @@ _KINDS = {
 
 
 def kind_of(role: str) -> Kind:
-    return _KINDS.get(role, ANYTHING if role.endswith("_id") else NUMBER)
+    return _KINDS.get(role, ANYTHING if role.endswith("_id") else _ODDS if role.endswith("odds") else NUMBER)

@@ -38,6 +38,14 @@ AFTER_THE_MATCH = (
     )
 )
 ODDS = ("odds", "closing_odds")
+# Markets on the score, and the lines that bookmakers set.
+TWO_WAY_ODDS = (
+    ("over_odds", "under_odds"),
+    ("over_closing_odds", "under_closing_odds"),
+    ("both_score_odds", "not_both_score_odds"),
+    ("home_handicap_odds", "away_handicap_odds"),
+)
+LINES = ("handicap", "expected_margin", "expected_total")
 
 
 @dataclass(frozen=True)
@@ -110,7 +118,14 @@ _OF_HOME_AND_AWAY = _OF_THE_MATCH | {
     "home_closing_odds away_closing_odds": "home_closing_odds away_closing_odds, home_odds_close away_odds_close, "
     "home_moneyline away_moneyline",
     "over_odds under_odds": "over_odds under_odds, B365>2.5 B365<2.5, Avg>2.5 Avg<2.5, BbAv>2.5 BbAv<2.5",
+    "over_closing_odds under_closing_odds": "over_closing_odds under_closing_odds, AvgC>2.5 AvgC<2.5, PC>2.5 PC<2.5, "
+    "B365C>2.5 B365C<2.5",
+    "both_score_odds not_both_score_odds": "both_score_odds not_both_score_odds, odds_btts_yes odds_btts_no",
+    "handicap home_handicap_odds away_handicap_odds": "handicap home_handicap_odds away_handicap_odds, "
+    "B365AH B365AHH B365AHA, AHh B365AHH B365AHA, AHh AvgAHH AvgAHA, BbAHh BbAvAHH BbAvAHA",
+    "handicap": "handicap, home_handicap, home_spread",
     "expected_margin": "expected_margin, spread_line",
+    "expected_total": "expected_total, total_line, over_under_line",
 }
 _WINNER: Groups = {"winner": "winner, winning_team, match_winner, winner_name, fight_outcome, FTR, result, outcome"}
 # These also stand beside scores, whose headers the kit may not know.

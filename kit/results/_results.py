@@ -153,7 +153,7 @@ def _replaced(known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def _require_columns(matches: pd.DataFrame, covariates: list[str], statistics: list[str], columns: Named) -> None:
     """Results that have been read cannot be read again for what they lack."""
-    own = set(matches) - (set(COLUMNS) - {"expected_margin", "best_of", "round"})
+    own = set(matches) - (set(COLUMNS) - {"expected_margin", "expected_total", "handicap", "best_of", "round"})
     lacking = {
         "covariates": [name for name in covariates if name not in own and columns_of_sides(name)[0] not in own],
         "statistics": [name for name in statistics if columns_of_sides(name)[0] not in matches],

@@ -14,7 +14,7 @@ from ._checks import check_sides, check_winner_is_not_first
 from ._choose import Choice
 from ._extras import read_covariates, read_statistics, refuse_hindsight
 from ._kinds import DRAWN, FIRST, NO_WINNER, RETIRED, SECOND, UNFINISHED, WALKOVER, WINNERS, is_blank
-from ._layouts import ODDS, STATISTICS
+from ._layouts import LINES, ODDS, STATISTICS, TWO_WAY_ODDS
 from ._sides import read_sides, read_venue
 from ._teams import Teams
 
@@ -28,18 +28,9 @@ COLUMNS = (
     *("neutral", "league"),
     *(f"{side}_{name}" for name in STATISTICS for side in ("home", "away")),
     *(f"{side}_{name}" for name in ODDS for side in ("home", "draw", "away")),
-    *(
-        "over_odds",
-        "under_odds",
-        "expected_margin",
-        "match_id",
-        "time",
-        "local_date",
-        "round",
-        "surface",
-        "best_of",
-        "retired",
-    ),
+    *(name for market in TWO_WAY_ODDS for name in market),
+    *LINES,
+    *("match_id", "time", "local_date", "round", "surface", "best_of", "retired"),
     *("home_id", "away_id"),
 )
 _STATUS = re.compile(r"(?i)^(status_|match )")
@@ -80,7 +71,7 @@ def read_context(table: Table, choice: Choice) -> Rows:
         refuse_hindsight(table, roles["surface"])
     sides = dict(zip(choice.layout.prefixes, ("home", "away"), strict=True))
     markets = [{f"{own}_{name}": f"{side}_{name}" for own, side in (sides | {"draw": "draw"}).items()} for name in ODDS]
-    for market in (*markets, {role: role for role in ("over_odds", "under_odds")}):
+    for market in (*markets, *({role: role for role in own} for own in TWO_WAY_ODDS)):
         columns = {name: roles[role] for role, name in market.items() if role in roles}
         rows |= zip(columns, _cells.read_odds(table, list(columns.values())), strict=True)
     rows |= {
@@ -91,7 +82,7 @@ def read_context(table: Table, choice: Choice) -> Rows:
     rows |= {role: _cells.read_labels(table, roles[role]) for role in ("round", "surface") if role in roles}
     if "match_id" in roles:
         rows["match_id"] = _cells.read_ids(table, roles["match_id"])
-    for role in ("best_of", "expected_margin", "winner_expected_margin"):
+    for role in ("best_of", *LINES, "winner_expected_margin"):
         if role in roles:
             rows[role.removeprefix("winner_")] = _cells.read_optional(table, roles[role])
     if "league" in roles:

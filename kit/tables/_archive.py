@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from kit._messages import KitError, quote
+from kit._paths import user_path
 
 from ._files import atomic_write, read_bytes
 
@@ -33,6 +34,13 @@ class ArchiveFormat:
             archive.writestr(zipfile.ZipInfo(_DESCRIPTION), text, zipfile.ZIP_DEFLATED)
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content)
+
+    def describes(self, path: str | os.PathLike[str]) -> bool:
+        """Whether the file is a zip with a description in it."""
+        if not zipfile.is_zipfile(user_path(path)):
+            return False
+        with zipfile.ZipFile(user_path(path)) as archive:
+            return _DESCRIPTION in archive.namelist()
 
     @contextmanager
     def open(self, path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], dict[str, io.BytesIO]]]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kit.models._priors import Normal, Params, Positive, Priors
+from kit.models._sport import Scoring
 
-from ._form import MARKETS, Form, Scoring
+from ._form import MARKETS, Form
 from ._groups import divisions_of
 
 # By event: year, break, absence, move, debut, late debut, novice, outsider, transfer, outside year.
@@ -59,8 +60,9 @@ def _of_teams(form: Form, unit: float) -> Priors:
         "level_pull": Positive(_by_filter(form, _PULL, _TEMPO_PULL), 0.8),
         "level_noise": Positive(_by_filter(form, unit**2 * _NOISE, _TEMPO_NOISE) * restless),
         "level_shift": Normal(_by_filter(form, unit * _SHIFT), _by_filter(form, unit * _SHIFT_SPREAD)),
-        "form_spread": Positive(_by_filter(form, 0.12 * unit), 0.5),
-        "form_days": Positive(_by_filter(form, 120, 120), _by_filter(form, 0.6)),
+        # Goals alone cannot show a passing tempo, but odds can.
+        "form_spread": Positive(_by_filter(form, 0.12 * unit, 0.04 * form.priced_totals), 0.5),
+        "form_days": Positive(_by_filter(form, 120, 120), _by_filter(form, 0.6, 0.6 * form.priced_totals)),
         "form_break": Positive(_by_filter(form, 0.5)),
     }
 
@@ -145,6 +147,12 @@ def _of_forecasts(facts: Params, form: Form, unit: float) -> Priors:
     doubt = 0.3 * (trust > 0) * (np.arange(len(names))[:, None] > 0)
     covariate_units = np.concatenate([[1, 1], np.where(facts["covariate_units"] > 0, facts["covariate_units"], np.inf)])
     of_own_odds = {"odds_weight": Normal(1.0, 0.1), "model_weight": Normal(0.0, 0.1), "odds_draw": Normal(0.0, 0.03)}
+    of_priced_totals: dict[str, Normal | Positive] = {
+        "total_odds_worth": Positive(100.0),  # in matches' goals
+        "total_odds_base": Normal(0.0, 0.03),
+        "total_odds_mismatch": Normal(0.16, 0.1),
+        "total_odds_bias": Normal(0.0, 0.02),  # the log of the goals that are scored over those that odds imply
+    }
     return {
         "filter_weights": Normal(trust / trust.sum(axis=1, keepdims=True), doubt),
         "covariate_weights": Normal(0.0, 0.12 / covariate_units),
@@ -158,8 +166,10 @@ def _of_forecasts(facts: Params, form: Form, unit: float) -> Priors:
         "tail": Positive(0.1),
         "draw_width": Positive(0.6, 0.5) if is_goals else Positive(0.15, 2.0),
         "draw_by_total": Normal(-0.5, 0.2),
+        "draw_by_mismatch": Normal(0.1, 0.1),
         "score_slope": Positive(0.55, 0.3),
         "total_base": Normal(0.0, 0.2),
         "total_by_mismatch": Normal(0.08, 0.1),
         **(of_own_odds if form.own_odds else {}),
+        **(of_priced_totals if form.priced_totals else {}),
     }

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from kit.models import kalman
+from kit.models._sport import Scoring
 
-from ._form import Form, Scoring
+from ._form import Form
 from ._inputs import EVENTS, Offsets, Result, Setting, Teams
 
 Constants = dict[str, Any]
@@ -103,13 +104,33 @@ def observe(constants: Constants, setting: Setting, result: Result) -> Seen:
     if form.scoring is not Scoring.MARGIN:
         value = 0.5 + value / 4
     if form.scoring is Scoring.GOALS:
-        trials = setting.rates.total / TEMPO_SHARE
-        share = jnp.minimum((home + away) / trials, _MOST_GOALS * TEMPO_SHARE)
+        share, trials = _tempo_seen(constants, setting, result)
         even = jnp.full_like(share, np.log(TEMPO_SHARE / (1 - TEMPO_SHARE)))
         offset, value, precision = map(jnp.column_stack, ((offset, even), (value, share), (precision, trials)))
     return Seen(
         form, drifts(constants, setting), [own.counts for own in setting.offsets.values()], offset, value, precision
     )
+
+
+def _tempo_seen(constants: Constants, setting: Setting, result: Result) -> tuple[jax.Array, jax.Array]:
+    """The share of the trials that were goals, and their number. Odds count as many more matches' goals."""
+    trials = setting.rates.total / TEMPO_SHARE
+    share = jnp.minimum(result.scores.sum(axis=1) / trials, _MOST_GOALS * TEMPO_SHARE)
+    if result.priced_total is None:
+        return share, trials
+    worth, lead = constants["total_odds_worth"] * (result.priced_total > 0), 0.0
+    if "odds" in setting.form.signals:
+        lead = result.leads[:, setting.form.signals.index("odds")]
+    # A mismatch brings goals of its own, which are not the teams' tempo.
+    of_tempo = result.priced_total * jnp.exp(
+        constants["total_odds_base"] - constants["total_odds_mismatch"] * bowl(lead)
+    )
+    return (share + worth * of_tempo / trials) / (1 + worth), trials * (1 + worth)
+
+
+def bowl(values: Any) -> jax.Array:
+    """Half the square near zero, and the absolute value far from it."""
+    return jnp.sqrt(1 + values**2) - 1
 
 
 def step(home: list[jax.Array], away: list[jax.Array], seen: Seen) -> tuple[list[jax.Array], list[jax.Array]]:

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 from kit.models import elo, kalman
 from kit.models._matches import OUTCOMES
 from kit.models._ratings import POINTS_PER_LOGIT, points
+from kit.models._sport import Scoring
 
-from ._filter import TEMPO_SHARE, Constants, drifts, home_leads
-from ._form import MARKETS, Scoring
+from ._filter import TEMPO_SHARE, Constants, bowl, drifts, home_leads
+from ._form import MARKETS
 from ._inputs import Result, Setting
 from ._rates import USUAL_TOTAL
 
@@ -24,11 +25,6 @@ _WIDEST_DRAW = 5.0
 _WIDEST_EDGE = 8.0  # in log odds: beyond it, a mismatch brings no more goals, and upsets get no rarer than logistic
 
 
-def _bowl(values: jax.Array) -> jax.Array:
-    """Half the square near zero, and the absolute value far from it."""
-    return jnp.sqrt(1 + values**2) - 1
-
-
 def forecast(constants: Constants, home: list[jax.Array], away: list[jax.Array], setting: Setting) -> Said:
     form, states = setting.form, [state for pair in zip(home, away, strict=True) for state in pair]
     beliefs = [
@@ -36,7 +32,7 @@ def forecast(constants: Constants, home: list[jax.Array], away: list[jax.Array],
         for state, drift in zip(states, drifts(constants, setting), strict=True)
     ]
     edge = _edge(constants, beliefs, setting)
-    capped = _bowl(edge) * jax.lax.rsqrt(1 + (edge / _WIDEST_EDGE) ** 2)
+    capped = bowl(edge) * jax.lax.rsqrt(1 + (edge / _WIDEST_EDGE) ** 2)
     draw_width, score_edge = constants["draw_width"], constants["score_slope"] * edge
     details: Said = {"_score_edge": score_edge}
     if form.scoring is Scoring.GOALS:
@@ -45,9 +41,8 @@ def forecast(constants: Constants, home: list[jax.Array], away: list[jax.Array],
             jnp.log(setting.rates.total) + constants["total_base"] + 2 * constants["total_by_mismatch"] * capped + tempo
         )
         # Fewer goals make more draws.
-        draw_width = jnp.minimum(
-            draw_width * jnp.exp(constants["draw_by_total"] * (log_total - jnp.log(USUAL_TOTAL))), _WIDEST_DRAW
-        )
+        widening = constants["draw_by_total"] * (log_total - jnp.log(USUAL_TOTAL))
+        draw_width = jnp.minimum(draw_width * jnp.exp(widening + constants["draw_by_mismatch"] * capped), _WIDEST_DRAW)
         total, share = jnp.exp(log_total), jax.nn.sigmoid(score_edge)
         details |= {
             "_log_total": log_total,
@@ -78,7 +73,7 @@ def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Arr
     means = [(mean[:, :count] * weights).sum(axis=1) for mean, _ in beliefs]
     variances = [(variance[:, :count] * reliance).sum(axis=1) for _, variance in beliefs]
     # The best teams can be further ahead of the field than the worst are behind it.
-    gap = means[0] - means[1] + jnp.tanh(constants["skew"]) * (_bowl(means[0]) - _bowl(means[1]))
+    gap = means[0] - means[1] + jnp.tanh(constants["skew"]) * (bowl(means[0]) - bowl(means[1]))
     # What sets a team apart in its own group may count for less against another.
     across = setting.offsets["group"].counts if "group" in setting.offsets else setting.unlinked
     gap *= 1 + constants["abroad_gain"] * across
@@ -157,6 +152,10 @@ def loss(constants: Constants, said: Said, result: Result, log_loss: jax.Array) 
         # Odds without a draw are those of a match that is decided.
         priced = jnp.where(result.market > 0, said["_unaided"], 0) + 1e-30
         total -= _MARKET_WEIGHT * (result.market * jnp.log(priced / priced.sum(axis=1, keepdims=True))).sum(axis=1)
+    if result.priced_total is not None:  # the Poisson deviance of the total from the market's
+        priced = jnp.where(result.priced_total > 0, result.priced_total, 1.0)
+        gap = said["_log_total"] - jnp.log(priced) - constants["total_odds_bias"]
+        total += _MARKET_WEIGHT * result.priced_total * (jnp.expm1(gap) - gap)
     if "_log_total" in said:  # Poisson for the total, and binomial for its split
         of_score = (
             jnp.exp(said["_log_total"]) + (home + away) * (jax.nn.softplus(edge) - said["_log_total"]) - home * edge

@@ -2,30 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import jax
 import numpy as np
 import pandas as pd
 
-from kit.models._matches import MOST_GOALS, OUTCOMES, Matches
-from kit.models._odds import implied_edge, outcome_chances
+from kit.models._matches import OUTCOMES, Matches
+from kit.models._odds import implied_edge, implied_total, outcome_chances
 from kit.models._priors import Params
+from kit.models._sport import MATCHES_TO_JUDGE, Scoring, scoring_of
 from kit.results import columns_of_sides
 
-_POISSON_DISPERSION = (0.6, 1.9)  # variance over mean of the total; sets vary less, and runs more
-_MIXED_UNITS = 6  # large totals over the median one
-_MATCHES_TO_JUDGE = 100
 _PRICED_MATCHES = 20  # odds have little noise, so a few of them are worth having
 _USUAL_PERSISTENCE = 0.25  # that of shots
 STATISTICS = ("shots", "shots_on_target", "xg", "corners", "half_time_goals", "games")
 MARKETS = ("odds", "spread")
-
-
-class Scoring(IntEnum):
-    GOALS = 0
-    MARGIN = 1
-    WINS = 2
 
 
 @jax.tree_util.register_static
@@ -37,6 +28,7 @@ class Form:
     signals: tuple[str, ...]  # beside the score
     surfaces: bool
     own_odds: bool
+    priced_totals: bool  # whether earlier odds of over and under are read
 
     @property
     def filters(self) -> tuple[str, ...]:
@@ -61,9 +53,9 @@ def leads(matches: Matches, signal: str) -> np.ndarray:
     if signal == "odds":
         return implied_edge(market_chances(matches))
     if signal == "spread":
-        spread = _numbers(matches, "expected_margin")[:, 0]
+        spread = matches.numbers("expected_margin")[:, 0]
         return np.where(np.isnan(leads(matches, "odds")), spread, np.nan) if np.isfinite(spread).any() else spread
-    home, away = _numbers(matches, *columns_of_sides(signal)).T
+    home, away = matches.numbers(*columns_of_sides(signal)).T
     return (home - away) / np.sqrt(np.maximum(np.abs(home) + np.abs(away), 1))  # the noise of a count grows as its root
 
 
@@ -71,32 +63,19 @@ def market_chances(matches: Matches) -> np.ndarray:
     """(matches, 3): from the closing odds, or else the earlier ones; NaN without either."""
     chances = np.full((len(matches), 3), np.nan)
     for name in ("closing_odds", "odds"):
-        odds = np.hstack([_numbers(matches, f"{outcome}_{name}") for outcome in OUTCOMES])
+        odds = matches.numbers(*(f"{outcome}_{name}" for outcome in OUTCOMES))
         rows = np.isnan(chances[:, 0]) & np.isfinite(odds[:, 0])
         chances[rows] = outcome_chances(odds[rows], matches.draws)
     return chances
 
 
-def _numbers(matches: Matches, *columns: str) -> np.ndarray:
-    if not set(columns) <= set(matches.table):
-        return np.full((len(matches), len(columns)), np.nan)
-    return np.column_stack([matches.table[name].to_numpy(float) for name in columns])
-
-
 def judge(matches: Matches, candidates: Sequence[str]) -> Params:
     """`signal_units` has each candidate's typical lead: negative if less is better, zero if too few matches have it."""
-    total, units, persistence = matches.scores.sum(axis=1), [], []
-    scoring = (
-        Scoring.WINS
-        if (total == 1).all() or _mixes_units(total)
-        else Scoring.GOALS
-        if _like_goals(matches.scores)
-        else Scoring.MARGIN
-    )
+    scoring, units, persistence = scoring_of(matches.scores), [], []
     for signal in candidates:
         lead = leads(matches, signal)
         known = np.isfinite(lead)
-        is_enough = known.sum() >= (_PRICED_MATCHES if signal in MARKETS else _MATCHES_TO_JUDGE)
+        is_enough = known.sum() >= (_PRICED_MATCHES if signal in MARKETS else MATCHES_TO_JUDGE)
         is_bad = signal not in (*STATISTICS, *MARKETS) and lead[known] @ (1 - matches.outcome[known]) < 0
         units.append((-1 if is_bad else 1) * np.sqrt(np.mean(lead[known] ** 2)) if is_enough else 0.0)
         persistence.append(_persistence(matches, lead) if is_enough and signal not in MARKETS else _USUAL_PERSISTENCE)
@@ -105,6 +84,9 @@ def judge(matches: Matches, candidates: Sequence[str]) -> Params:
         "scoring": np.array(float(scoring)),
         "signal_units": np.array(units),
         "signal_persistence": np.array(persistence),
+        "has_priced_totals": np.array(
+            float(scoring is Scoring.GOALS and np.isfinite(implied_total(matches)).sum() >= _PRICED_MATCHES)
+        ),
         "has_surfaces": np.array(float((np.bincount(surfaces[surfaces >= 0]) >= _PRICED_MATCHES).sum() > 1)),
         "usual_length": np.array(np.median(best_of[best_of > 0]) if (best_of > 0).any() else 0.0),
         "covariate_of_sides": np.array(
@@ -124,17 +106,3 @@ def _persistence(matches: Matches, lead: np.ndarray) -> float:
     sizes, products = np.bincount(year), np.bincount(year, own) ** 2 - np.bincount(year, own**2)
     share = 2 * products.sum() / max(sizes @ (sizes - 1), 1) / max(np.mean(own**2), 1e-12)
     return float(np.clip(share, 0.1, 0.7))
-
-
-def _mixes_units(total: np.ndarray) -> bool:
-    """Whether some scores count maps and others rounds, say, so that margins cannot be compared."""
-    return len(total) >= _MATCHES_TO_JUDGE and bool(np.quantile(total, 0.95) > _MIXED_UNITS * max(np.median(total), 2))
-
-
-def _like_goals(scores: np.ndarray) -> bool:
-    total = scores.sum(axis=1)
-    if (scores % 1).any() or total.mean() > MOST_GOALS:
-        return False
-    usual = np.minimum(total, np.quantile(total, 0.99))  # one 31-0 says nothing about a sport
-    low, high = _POISSON_DISPERSION
-    return len(total) < _MATCHES_TO_JUDGE or bool(low * usual.mean() <= usual.var() <= high * usual.mean())

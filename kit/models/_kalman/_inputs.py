@@ -6,18 +6,19 @@ import numpy as np
 
 from kit.models import engine
 from kit.models._matches import Matches, Pairings
-from kit.models._odds import outcome_chances
+from kit.models._odds import implied_total, outcome_chances
 from kit.models._priors import Params
 from kit.models._reading import Reader
+from kit.models._sport import Scoring
 
-from ._form import MARKETS, Form, Scoring, leads, market_chances
+from ._form import MARKETS, Form, leads, market_chances
 from ._membership import Membership
 from ._rates import Rates, RunningRates
 
 # What can have happened to a team since its last match, each between 0 and about 1.
 EVENTS = ("year", "break", "absence", "move", "debut", "late_debut", "novice", "outsider", "transfer", "outside_year")
 _BREAK_DAYS = (30, 70)
-_ABSENCE_DAYS = (280, 400)  # longer than any off-season, so a season was missed
+_ABSENCE_DAYS = (240, 360)  # a missed season makes it a year
 _NOVICE_MATCHES = 15
 _RECENT_MATCHES = 8
 
@@ -58,6 +59,7 @@ class Result(NamedTuple):
     leads: Any  # (n, signals); zero where missing
     has_lead: Any
     market: Any  # (n, 3): its chances; zeros where it has none, and None where no odds are read
+    priced_total: Any  # the goals that it expected; likewise
     upsets: Any  # (n, 3): the home side's lead in red cards, whether there was one, and whether a side retired
 
 
@@ -77,6 +79,7 @@ class KalmanReader(Reader):
         fed = np.column_stack([np.ones(len(matches)), *(feeds[name] for name in form.filters[1 : form.strengths])])
         self.played, self.reliance = _experience(known.sides, fed)
         self.market = np.nan_to_num(market_chances(matches)) if "odds" in form.signals else None
+        self.priced_total = np.nan_to_num(implied_total(matches)) if form.priced_totals else None
 
         margin, total = -np.diff(self.scores)[:, 0], self.scores.sum(axis=1)
         lead, count = (
@@ -147,8 +150,8 @@ class KalmanReader(Reader):
         )
 
     def after(self, rows: np.ndarray) -> Result:
-        market, upsets = (None if own is None else own[rows] for own in (self.market, self.upsets))
-        return Result(self.scores[rows], self.leads[rows], 1.0 * self.has_lead[rows], market, upsets)
+        optional = (None if own is None else own[rows] for own in (self.market, self.priced_total, self.upsets))
+        return Result(self.scores[rows], self.leads[rows], 1.0 * self.has_lead[rows], *optional)
 
     def _add_states(self, name: str, holders: np.ndarray, count: int) -> None:
         self.first_holder[name] = self.holders
@@ -176,11 +179,14 @@ class KalmanReader(Reader):
         same_group = member.group[homes] == member.group[last]
         # A team that is seen in a cup alone is not idle in between: it plays in a league that the results lack.
         is_outside, years = member.is_outside[homes], np.minimum(idle / 365, 3) * ~debut
+        # A team is absent only for as long as others played on, so a fixture far ahead does not make it so.
+        days = self.matches.pairings.day
+        quiet = pairings.day - days[np.maximum(days.searchsorted(pairings.day) - 1, 0)]
         events = {
             "year": years * ~is_outside,
             "outside_year": years * is_outside,
             "break": np.interp(idle, _BREAK_DAYS, (0, 1)) * ~debut * ~is_outside,
-            "absence": np.interp(idle, _ABSENCE_DAYS, (0, 1)) * ~is_outside,
+            "absence": np.interp(idle - quiet[:, None], _ABSENCE_DAYS, (0, 1)) * ~debut * ~is_outside,
             "move": same_group & (homes != last),
             "debut": debut,
             "late_debut": debut & (pairings.day[:, None] >= member.opening_end[homes]) & ~is_outside,

@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote, some, warn
+from kit.markets import score_grid
 from kit.models import kalman
-from kit.models._matches import Matches, Pairings, day_numbers
+from kit.models._matches import OUTCOMES, Matches, Pairings, day_numbers
 from kit.models._model import Columns
 from kit.models._objective import CURVATURE
 from kit.models._odds import outcome_chances
 from kit.models._priors import Params, Priors
 from kit.models._rule import RatingModel
 from kit.models._split import Split
+from kit.models._sport import Scoring
 
 from . import _filter, _forecast
 from ._constants import priors
-from ._form import MARKETS, STATISTICS, Form, Scoring, judge
+from ._form import MARKETS, STATISTICS, Form, judge
 from ._groups import divisions_of, find_groups
 from ._inputs import KalmanReader, Result, Setting
-from ._scorelines import scoreline_table
 
 _ODDS = ("none", "earlier", "own")
 
@@ -86,7 +87,10 @@ class Kalman(RatingModel):
         said = self.predict_match(home, away, details=True, **known)
         if "expected_home_score" not in said:
             raise KitError(f"scorelines need a low-scoring sport, but this model rates {self.form_}")
-        return scoreline_table(dict(zip(said.index, said.to_numpy(), strict=True)))
+        values = dict(zip(said.index, said.to_numpy(), strict=True))
+        chances = np.array([[values.get(outcome, 0.0) for outcome in OUTCOMES]])
+        (grid,) = score_grid(chances, np.array([[values["expected_home_score"], values["expected_away_score"]]]))
+        return pd.DataFrame(grid, *(pd.RangeIndex(len(grid), name=f"{side}_score") for side in ("home", "away")))
 
     def describe(self, params: Params, matches: Matches) -> str:
         systems, form = params["league_system"], self._form(params)
@@ -97,6 +101,7 @@ class Kalman(RatingModel):
             "pooled across divisions": divisions_of(systems).any(),
             f"with a level for each of {count(groups, 'league' if len(systems) else 'group')}": groups > 1,
             f"by {self.context or 'surface'}": form.surfaces,
+            "totals from the odds of over and under": form.priced_totals,
             "and each fixture's own odds": form.own_odds,
         }
         return ", ".join([str(form), *(remark for remark, holds in remarks.items() if holds)])
@@ -139,7 +144,7 @@ class Kalman(RatingModel):
         learned = self.learn(matches, Split.at(end, end, len(matches)), progress=False).params
         return {name: values for name, values in learned.items() if name != CURVATURE}
 
-    def _forecasts(self, pairings: Pairings, details: bool) -> Columns:
+    def _forecasts(self, pairings: Pairings, details: bool, scores: bool = False) -> Columns:
         if self.odds == "own":
             is_unsound = np.isfinite(pairings.odds).any(axis=1) & np.isnan(outcome_chances(pairings.odds, True)[:, 0])
             if is_unsound.any():
@@ -147,7 +152,7 @@ class Kalman(RatingModel):
                     f"fixture {is_unsound.argmax() + 1}: found the odds {some(pairings.odds[is_unsound.argmax()])}, "
                     "expected none, or those of all outcomes, whose inverses sum to about 1"
                 )
-        return super()._forecasts(pairings, details)
+        return super()._forecasts(pairings, details, scores)
 
     @property
     def _candidates(self) -> list[str]:
@@ -155,4 +160,6 @@ class Kalman(RatingModel):
 
     def _form(self, facts: Params) -> Form:
         signals = tuple(name for name, unit in zip(self._candidates, facts["signal_units"], strict=True) if unit)
-        return Form(Scoring(int(facts["scoring"])), signals, bool(facts["has_surfaces"]), self.odds == "own")
+        priced_totals = bool(facts["has_priced_totals"]) and self.odds != "none"
+        scoring, surfaces = Scoring(int(facts["scoring"])), bool(facts["has_surfaces"])
+        return Form(scoring, signals, surfaces, self.odds == "own", priced_totals)

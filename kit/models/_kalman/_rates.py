@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kit.models._matches import Pairings
+from kit.models._running import RunningSums, keys_of
 
 # They are means over a number of matches, since that, not the calendar, sets their noise.
 _LONG_RUN, _SHORT_RUN, _DOUBT = 1500, 400, 100
@@ -24,22 +25,21 @@ class RunningRates:
         """`leads` and `counts` are (matches, signals): each match's lead, and its weight in a mean."""
         hosted = counts * ~known.neutral[:, None]
         values = np.column_stack([leads * hosted, hosted, hosted > 0, totals, np.ones(len(totals))])
-        by_league = np.argsort(known.league, kind="stable")
         self._signals = leads.shape[1]
-        self._overall = _Sums(values, known.day, np.zeros(len(totals), np.int64))
+        self._overall = RunningSums(values, known.day)
         is_one = known.league.min() == known.league.max()
-        self._by_league = None if is_one else _Sums(values[by_league], known.day[by_league], known.league[by_league])
+        self._by_league = None if is_one else RunningSums(values, known.day, known.league)
 
     def before(self, day: np.ndarray, league: np.ndarray) -> Rates:
         # Rates depend on the day and the league alone, so each such pair is worked out once.
         _, first, pair = (
-            np.unique(_keys(day, league), return_index=True, return_inverse=True) if len(day) > 1 else (0, [0], [0])
+            np.unique(keys_of(day, league), return_index=True, return_inverse=True) if len(day) > 1 else (0, [0], [0])
         )
-        day, league, everywhere = day[first], league[first], np.zeros(len(first), np.int64)
-        overall, recent = (self._overall.before(day, everywhere, run) for run in (_LONG_RUN, _SHORT_RUN))
+        day, league = day[first], league[first]
+        overall, recent = (self._overall.before(day, run) for run in (_LONG_RUN, _SHORT_RUN))
         own = overall
         if self._by_league is not None:
-            own = np.where(league[:, None] >= 0, self._by_league.before(day, league, _LONG_RUN), overall)
+            own = np.where(league[:, None] >= 0, self._by_league.before(day, _LONG_RUN, league), overall)
 
         usual, doubt = self._lead(overall, 0.0)
         (long_run, own_doubt), (lately, _) = self._lead(own, usual), self._lead(recent, usual)
@@ -51,24 +51,3 @@ class RunningRates:
         lead, weight, matches = sums[:, :-2].reshape(len(sums), 3, self._signals).swapaxes(0, 1)
         doubt = _DOUBT / (matches + _DOUBT)
         return (1 - doubt) * lead / np.maximum(weight, 1e-9) + doubt * toward, doubt
-
-
-def _keys(day: np.ndarray, league: np.ndarray) -> np.ndarray:
-    return league.astype(np.int64) * 2**32 + day
-
-
-class _Sums:
-    """Of rows in the order of their leagues, and then of their days."""
-
-    def __init__(self, values: np.ndarray, day: np.ndarray, league: np.ndarray) -> None:
-        self.sums, self.keys = (
-            np.concatenate([np.zeros((1, values.shape[1])), values.cumsum(axis=0)]),
-            _keys(day, league),
-        )
-
-    def before(self, day: np.ndarray, league: np.ndarray, run: int) -> np.ndarray:
-        """For each day, the sum over about the league's last `run` earlier matches, in whole days."""
-        keys = _keys(day, league)
-        first, end = self.keys.searchsorted(keys - 2**31), self.keys.searchsorted(keys)
-        start = self.keys.searchsorted(self.keys.take(np.maximum(end - run, first), mode="clip"))
-        return self.sums[end] - self.sums[np.clip(start, first, end)]
