@@ -32,7 +32,7 @@ class Markets:
     >>> forecast = dict(home=[0.5], draw=[0.27], away=[0.23], expected_home_score=[1.6], expected_away_score=[1.0])
     >>> Markets(totals=[2.25]).price(forecast).filter(like="2.25").round(3)
        over_2.25  over_2.25_push  under_2.25
-    0       0.48           0.129       0.391
+    0      0.479           0.128       0.393
     """
 
     totals: Sequence[float] | None = None

@@ -16,10 +16,13 @@ PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
 TOPICS = [
     "kalman",
     "evidence",
+    "markets",
+    "seasons",
     "speed",
     "elo",
     "embeddings",
     "gradient",
+    "march",
     "competitions",
     "boards",
     "stacks",

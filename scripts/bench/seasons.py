@@ -75,7 +75,9 @@ def coverage() -> None:
         for cut, own in rows.groupby("cut"):
             ours, independent = own[["kit", "independent"]].sum() / own["teams"].sum()
             title = f"80% interval, {what}, from {cut}, {len(own)} seasons"
-            report(title, f"{ours:.1%}", f"independent matches {independent:.1%}", "", "77% to 88%", 0.77 <= ours <= 0.88)
+            report(
+                title, f"{ours:.1%}", f"independent matches {independent:.1%}", "", "77% to 88%", 0.77 <= ours <= 0.88
+            )
 
 
 def speed(folder: Path) -> None:
@@ -105,7 +107,9 @@ def brackets() -> None:
     champions = np.bincount(bracket.play(beats, teams, random)[-1, 0], minlength=size) / RUNS
     exact = bracket.chances(beats)[:, -1]
     worst = np.max(np.abs(champions - exact) / np.sqrt(exact * (1 - exact) / RUNS + RUNS**-2.0))
-    ours, theirs = (warm_seconds(own, 3) for own in (lambda: bracket.chances(beats), lambda: bracket.play(beats, teams, random)))
+    ours, theirs = (
+        warm_seconds(own, 3) for own in (lambda: bracket.chances(beats), lambda: bracket.play(beats, teams, random))
+    )
     what, result = f"exact bracket of {size} teams", f"at most {worst:.1f} standard errors apart"
     report(what, f"{1e3 * ours:.2f} ms", f"{RUNS:,} runs {1e3 * theirs:.0f} ms", result, "equal", worst < 4)
 

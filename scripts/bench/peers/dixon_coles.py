@@ -12,7 +12,7 @@ from penaltyblog.models import DixonColesGoalModel
 
 path, start, end, output = sys.argv[1:]
 results = pd.read_csv(path, parse_dates=["date"])
-forecasts = pd.DataFrame(np.nan, results.index, ["home", "draw", "away"])
+forecasts = pd.DataFrame(np.nan, results.index, ["home", "draw", "away", "over_2.5"])
 for _, league in results.groupby("league") if "league" in results else [("", results)]:
     ahead = league[league["date"].between(start, end)]
     for _, week in ahead.groupby(ahead["date"].dt.to_period("W")):
@@ -25,7 +25,8 @@ for _, league in results.groupby("league") if "league" in results else [("", res
             model.fit()
             for row, home, away in week[["home_team", "away_team"]].itertuples():
                 if {home, away} <= known:
-                    forecasts.loc[row] = model.predict(home, away).home_draw_away
+                    grid = model.predict(home, away)
+                    forecasts.loc[row] = [*grid.home_draw_away, grid.total_goals("over", 2.5)]
         except ValueError:  # a fit that fails, or gives a negative probability
             continue
 forecasts.to_csv(output)
