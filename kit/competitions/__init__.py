@@ -4,8 +4,9 @@ from ._competition import Competition
 from ._football import Football
 from ._march_mania import MarchMania
 from ._march_mania._backtest import PastTournaments
+from ._march_mania._chosen import Entries
 
 # What `kit compete` offers.
 COMPETITIONS: dict[str, type[Competition]] = {each.name: each for each in (Football, MarchMania)}
 
-__all__ = ["COMPETITIONS", "Competition", "Football", "MarchMania", "PastTournaments"]
+__all__ = ["COMPETITIONS", "Competition", "Entries", "Football", "MarchMania", "PastTournaments"]

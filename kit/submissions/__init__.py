@@ -1,5 +1,6 @@
 """Submission files: their shape, their metrics, and the validator."""
 
+from ._games import are_play_ins, read_truth
 from ._kinds import Judging, Kind, class_order, has_fractions, judge_by, off_one
 from ._labels import (
     AFFIRMATIVE,
@@ -33,6 +34,7 @@ __all__ = [
     "Report",
     "Template",
     "are_numbers",
+    "are_play_ins",
     "class_order",
     "classes_named",
     "find_metric",
@@ -47,6 +49,7 @@ __all__ = [
     "read_classes",
     "read_indicators",
     "read_labels",
+    "read_truth",
     "require_metric",
     "score",
     "shared_codes",

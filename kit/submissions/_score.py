@@ -7,6 +7,7 @@ import numpy as np
 from kit._messages import KitError, some
 from kit.tables import Source, Table, first_numbers, read_table
 
+from ._games import read_truth
 from ._kinds import Kind, judge_by
 from ._labels import AFFIRMATIVE, are_numbers, read_labels, shared_codes
 from ._metrics import Metric, MetricLike, own_metric, require_metric
@@ -26,6 +27,7 @@ def score(
     """The metric over the truth's ids; the submission may hold others.
 
     The truth has the id column, and either the submission's other columns or a `target` with the true class.
+    For March Mania it may be the tournament's results, or the competition's folder.
     A function as the metric is given the truth and the predictions, as scikit-learn's are.
 
     >>> import pandas as pd
@@ -36,7 +38,7 @@ def score(
     known = require_metric(metric) if isinstance(metric, str) else None
     table = read_table(submission, name="submission", expected=[id_column or "id"])
     entry = Template.read(table, id_column, is_sample=False, metric=known)
-    answers = read_table(truth, name="truth", expected=entry.id_columns)
+    answers = read_truth(truth, table, entry.id_columns)
     rows = entry.keyed(answers).locate(table, subset=True)
     table = table if rows is None else table.take(rows)
 

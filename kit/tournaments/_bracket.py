@@ -38,6 +38,8 @@ class Bracket:
     Attributes:
         entries: the sides that are no match, from the top of the bracket to the bottom.
         rounds: what getting through each round is called: `last 8`, `last 4`, `final`, `champion`.
+        teams_left: after each round.
+        round_of: each match's round, from 0.
         meets: for `advance`.
         match_of: (entries, entries): the number of the match in which two entries would meet; -1 for one itself.
         under: for each match, earlier ones first, the entries that can reach it as its first side and as its second.
@@ -81,8 +83,8 @@ class Bracket:
         for number, (name, (first, second)) in enumerate(self.under.items()):
             for pairs in ((first, second), (second, first)):
                 self.meets[self.round_of[name]][pairs], self.match_of[pairs] = True, number
-        left = size - np.bincount(list(self.round_of.values())).cumsum()
-        self.rounds = [_LAST_ROUNDS[own - 1] if own <= len(_LAST_ROUNDS) else f"last {own}" for own in left]
+        self.teams_left: list[int] = (size - np.bincount(list(self.round_of.values())).cumsum()).tolist()
+        self.rounds = [_LAST_ROUNDS[own - 1] if own <= len(_LAST_ROUNDS) else f"last {own}" for own in self.teams_left]
 
     def chances(self, beats: Any) -> Any:
         """(entries, rounds), exactly, from the chance that each entry beats each other."""

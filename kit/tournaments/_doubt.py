@@ -14,7 +14,8 @@ from kit.results import Teams
 
 _LOGITS_PER_SD = 1.7  # of one match's luck
 _USUAL_DOUBT = 0.3  # in log odds, for a forecaster without ratings: about what the kit's models find in football
-_INFORMATION = 0.25  # of one even match's outcome, about a strength in log odds
+_INFORMATION = 0.2  # of a usual match's outcome, about a strength in log odds
+_LASTING = 0.6  # of a stated variance: later ratings' errors partly cancel over a season
 _YEARS_BACK, _YEAR = 10, np.timedelta64(365, "D")
 _FEWEST_MOVES = 10
 
@@ -30,14 +31,17 @@ def doubt_of(forecaster: Any, teams: Teams, sides: np.ndarray, forecasts: pd.Dat
         return np.full(len(teams), _USUAL_DOUBT / _LOGITS_PER_SD)
     history, today = forecaster.history(known), forecasts["date"].to_numpy().min()
     history = history[history["date"] > history["date"].max() - (_YEARS_BACK + 1) * _YEAR]
-    paths = [(own["date"].to_numpy(), own["rating"].to_numpy() / POINTS_PER_LOGIT) for _, own in history.groupby("team")]
+    paths = [
+        (own["date"].to_numpy(), own["rating"].to_numpy() / POINTS_PER_LOGIT) for _, own in history.groupby("team")
+    ]
     variance = np.full(len(teams), _movement(paths, round(sides.size / len(teams)), today))
     if "home_rating_sd" not in forecasts:  # a filter that moves this much after a match has settled at this variance
         return np.sqrt(variance + np.sqrt(_movement(paths, 1) / _INFORMATION)) / _LOGITS_PER_SD
     playing, first = np.unique(sides, return_index=True)
     now = (forecasts[["home_rating_sd", "away_rating_sd"]].to_numpy(float).ravel()[first] / POINTS_PER_LOGIT) ** 2
     variance[playing] += np.maximum(now - np.median(now), 0)  # a newcomer's rating will move more than most
-    return np.sqrt(variance + (history["rating_sd"].median() / POINTS_PER_LOGIT) ** 2) / _LOGITS_PER_SD
+    lasting = _LASTING * (history["rating_sd"].median() / POINTS_PER_LOGIT) ** 2
+    return np.sqrt(variance + lasting) / _LOGITS_PER_SD
 
 
 def _movement(paths: list[tuple[np.ndarray, np.ndarray]], matches: int, today: Any = None) -> float:

@@ -1,9 +1,9 @@
 """League tables and brackets
 
 Coverage is the share of teams whose final points fell within `points_low` and `points_high`, over the complete seasons
-that start in odd years from 2001, of `europe`'s leagues and of England's and Germany's five divisions. A model is fitted once on the matches
-before those seasons, and then updated to each cut. Independent matches are the same forecasts without the draw of
-strengths. The rival in speed draws strengths and Poisson goals in NumPy, and sorts by points, goal difference and goals.
+that start in odd years from 2001; the method was settled on even ones, after one look at these. A model is fitted once
+on earlier matches, and then updated to each cut. Independent matches are the same forecasts without the draw of
+strengths. The rival in speed draws strengths and Poisson goals in NumPy, and sorts by points, difference and goals.
 """
 
 import sys

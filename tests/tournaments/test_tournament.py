@@ -14,7 +14,15 @@ from kit.tournaments import Bracket, fit_strengths
 TEAMS = list("abcdefgh")
 STRENGTHS = np.random.default_rng(0).normal(size=8)
 SQUARE = pd.DataFrame(expit(STRENGTHS[:, None] - STRENGTHS), TEAMS, TEAMS)
-EIGHT = {"Q1": ("a", "b"), "Q2": ("c", "d"), "Q3": ("e", "f"), "Q4": ("g", "h"), "S1": ("Q1", "Q2"), "S2": ("Q3", "Q4"), "Final": ("S1", "S2")}  # fmt: skip
+EIGHT = {
+    "Q1": ("a", "b"),
+    "Q2": ("c", "d"),
+    "Q3": ("e", "f"),
+    "Q4": ("g", "h"),
+    "S1": ("Q1", "Q2"),
+    "S2": ("Q3", "Q4"),
+    "Final": ("S1", "S2"),
+}
 LADDER = {"P": ("a", "b"), "S1": ("c", "P"), "S2": ("d", "e"), "Final": ("S1", "S2")}
 
 
@@ -130,7 +138,11 @@ def test_groups_of_two_are_a_first_round():
 
 def test_the_best_runner_up_goes_through_and_results_count(model, tmp_path):
     names = [f"Team 0{number}" for number in range(1, 10)]
-    results = [(f"2017-06-0{1 + at}", names[3 * at + one], names[3 * at + other], 1 + at * (one == 1), 0) for at in range(3) for one, other in ((0, 1), (0, 2), (1, 2))]  # fmt: skip
+    results = [
+        (f"2017-06-0{1 + at}", names[3 * at + one], names[3 * at + other], 1 + at * (one == 1), 0)
+        for at in range(3)
+        for one, other in ((0, 1), (0, 2), (1, 2))
+    ]
     tables = {
         "bracket": table("match,home,away S1,1A,2BC S2,1B,1C F,S1,S2"),
         "groups": pd.DataFrame({"team": names, "group": list("AAABBBCCC")}),

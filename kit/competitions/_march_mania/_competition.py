@@ -1,21 +1,32 @@
 """March Machine Learning Mania: the chance of every pairing in the college basketball tournaments."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from kit._messages import KitError, count, quote
+from kit._messages import KitError, count, quote, some, warn
+from kit._progress import progress_bar
 from kit.competitions._competition import Competition, new_folder, write_tables
+from kit.submissions import write_submission
+from kit.tables import Source, refuse_overwrite
+from kit.tournaments import plot_chances
 
-from . import _bracket, _simulate
+from . import _chosen, _features, _simulate
 from ._backtest import PastTournaments
+from ._edition import Edition
+from ._entries import square_of
+from ._field import Field
 from ._files import FIRST_WOMENS_ID, GAMES, GENDERS, Files
 from ._forecaster import Forecaster
+from ._markets import Markets
+from ._overrides import read_overrides
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,10 +36,17 @@ _LAUNCH = timedelta(days=45)  # a year's competition opens in mid-February
 
 
 class MarchMania(Competition):
-    """Men's files, women's files or both, in any year's format. See docs/competitions.md.
+    """Men's files, women's files or both, in any year's format. See docs/march-mania.md.
 
     Args:
         stage: 1 or 2, where the folder has both samples; by default the later.
+        markets: tables or a folder of them: chances or odds of each round, prices of games, or a season's spreads.
+        market_weight: from 0 to 1, the markets' share in the log odds of each pair that they price.
+        features: tables of a `season`, a `team`, and columns of numbers that were known before its tournament.
+        overrides: a table or dicts: a `team` with `points`, an `opponent` and `chance`, or a round it `reaches`.
+
+    Raises:
+        KitError: for a missing file, which it says how to download, or an unknown team, with the nearest names.
     """
 
     name = "march-mania"
@@ -41,11 +59,17 @@ class MarchMania(Competition):
         *,
         sample: str | os.PathLike[str] | None = None,
         stage: int | None = None,
+        markets: Any = None,
+        market_weight: float = 0.5,
+        features: Any = None,
+        overrides: Any = None,
         progress: bool = True,
     ) -> None:
         super().__init__(folder, sample=sample, progress=progress)
         if stage not in (None, 1, 2):
             raise KitError(f"found the stage {quote(stage)}, expected 1 or 2")
+        if not 0 <= market_weight <= 1:
+            raise KitError(f"found the market weight {market_weight}, expected one from 0 to 1")
         latest = ("*SampleSubmissionStage2", "*SampleSubmissionStage1", "*SampleSubmission*")
         self.sample_names = latest if stage is None else (f"*SampleSubmissionStage{stage}",)
         if (found := Path(sample) if sample else self.folder.find(*self.sample_names)) is not None:
@@ -54,6 +78,12 @@ class MarchMania(Competition):
         self._forecasters: dict[tuple[str, int, int], Forecaster] = {}
         if not any(files.present for files in self._files.values()):
             raise self.folder.lacks(f"M{GAMES}.csv or W{GAMES}.csv")
+        self._markets, self.market_weight = Markets(markets, self._files), market_weight
+        self._features, self._overrides = (
+            _features.of_the_user(features, self._files),
+            read_overrides(overrides, self._files),
+        )
+        self._inputs = [sheet.table.name for sheet in self._markets.sheets]
 
     @classmethod
     def simulate(cls, folder: str | os.PathLike[str], *, seasons: int = 6, teams: int = 32, seed: int = 0) -> Path:
@@ -64,16 +94,15 @@ class MarchMania(Competition):
 
     def forecast(self) -> pd.DataFrame:
         """For each id of the sample, the chance that the lower id wins."""
-        pairs = self._pairs
-        chances = pd.Series(np.nan, pairs.index)
-        for gender, own in pairs.groupby("gender"):
-            forecaster = self._forecaster(gender, own["season"].min(), own["season"].max())
-            for season, asked in own.groupby("season"):
-                chances[asked.index] = forecaster.chances(season, asked["first"].to_numpy(), asked["second"].to_numpy())
-        return pd.DataFrame({self.sample.id_columns[0]: pairs["id"], self.sample.columns[0]: chances})
+        return pd.DataFrame({self.sample.id_columns[0]: self._pairs["id"], self.sample.columns[0]: self._forecast[0]})
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """For each `override`, the pairs that it changed: `ID`, both teams, and the chance `before` and `after`."""
+        return self._forecast[1].copy()
 
     def describe(self) -> str:
-        """The sample, and for each gender and season in it, the last game read and whether it has seeds."""
+        """The sample; each of its tournaments' seeds, last game read and markets; and the overrides."""
         lines = [f"{count(len(self._pairs), 'pair')} in {self.sample.table.name}"]
         for gender, season in self._pairs.groupby(["gender", "season"]).groups:
             files = self._files[gender]
@@ -84,71 +113,204 @@ class MarchMania(Competition):
                 f"{gender}, {season}: {seeds}; the last game read is of day {game['day']}, "
                 f"{home} {game['home_score']:g}, {away} {game['away_score']:g}"
             )
+            if names := self._markets.of(gender, season):
+                lines.append(f"  markets, with the weight {self.market_weight:g}: {', '.join(names)}")
+            if spreads := self._games(gender).query("early and season == @season").count().get("expected_margin"):
+                lines.append(f"  {count(int(spreads), 'spread')} of this season")
+        for told, own in self.changes.groupby("override", sort=False) if self._overrides else ():
+            most = own.loc[(own["after"] - own["before"]).abs().idxmax()]
+            lines.append(
+                f"{told}: {count(len(own), 'pair')} changed, most of all {most['team']} over {most['opponent']}, "
+                f"from {most['before']:.3f} to {most['after']:.3f}"
+            )
         return "\n".join(lines)
 
-    def backtest(self, first: int | None = None, last: int | None = None) -> PastTournaments:
-        """Forecast the games of past tournaments, play-ins included; by default each gender's last ten."""
-        parts, rival = [], []
-        for gender, files in self._files.items():
-            if not files.present or (played := files.tournament_games(first, last)).empty:
-                continue
-            seasons = played["season"].unique()[-_BACKTEST_SEASONS if first is None else 0 :]
-            for season in seasons:
-                games = played[played["season"] == season]
-                low, high = np.sort(games[["home_team", "away_team"]].to_numpy()).T
-                files.require_teams(season, np.union1d(low, high))
-                forecaster = self._forecaster(gender, seasons[0], seasons[-1])
-                rival.append(games[["date"]].assign(seeds=forecaster.by_seeds(season, low, high)))
-                columns = {
-                    "ID": [f"{season}_{one}_{other}" for one, other in zip(low, high, strict=True)],
-                    "Pred": forecaster.chances(season, low, high),
-                    "won": 1 * ((games["home_score"] > games["away_score"]) == (games["home_team"] == low)),
-                }
-                parts.append(pd.DataFrame({"gender": gender, "season": season, **columns}))
-        if not parts:
-            span = f" from {first or 'the first season'} to {last or 'the last'}" if first or last else ""
-            name = self._bracket_of(None, None)[0].file_name("NCAATourneyCompactResults")
-            raise self.folder.lacks(f"{name} with a tournament{span} whose season it holds")
-        return PastTournaments(pd.concat(parts, ignore_index=True), pd.concat(rival, ignore_index=True))
+    def features(self, season: int | None = None) -> pd.DataFrame:
+        """What the model knows of each team that played in a season, by default the last, best first.
 
-    def rounds(self, gender: str | None = None, season: int | None = None) -> pd.DataFrame:
-        """Each seeded team's chance of reaching each round, favourites first.
+        `rating` and `margin` are in log odds, `offence` and `defence` in points per 100 possessions, and `massey` in
+        standard deviations. `weights()` says what each counts for.
+        """
+        parts = []
+        for edition in self._editions_of(None, season):
+            teams = np.unique(edition.files.season(edition.season)[["winner", "loser"]])
+            own = edition.forecaster.features.loc[edition.season].loc[teams].reset_index(drop=True)
+            keys = {"gender": edition.files.gender, "season": edition.season, "team_id": teams}
+            parts.append(pd.DataFrame(keys | {"team": edition.files.names(teams)}).join(own))
+        return pd.concat(parts).sort_values(["gender", "rating"], ascending=[True, False], ignore_index=True)
+
+    def weights(self, season: int | None = None) -> pd.DataFrame:
+        """By gender, the log odds for a unit of `rating` and `margin`, and for eight seeds.
+
+        Those of a further feature are for a standard deviation of what it says beyond the first two.
+        """
+        editions = self._editions_of(None, season)
+        return pd.DataFrame({own.files.gender: own.forecaster.weights(own.season, without=[]) for own in editions})
+
+    def backtest(self, first: int | None = None, last: int | None = None, gender: str | None = None) -> PastTournaments:
+        """Forecast the games that Kaggle scored in past tournaments; by default each gender's last ten.
+
+        Overrides are left out. A season or a gender that cannot be forecast is named in a warning.
+        """
+        asked, lacking = {}, []
+        for files in self._files.values() if gender is None else [self._files_of(gender)]:
+            played = (
+                files.tournament_games(first, last).query("~play_in")["season"].unique()
+                if files.present
+                else np.zeros(0)
+            )
+            if len(played):
+                asked[files.gender] = played[-_BACKTEST_SEASONS if first is None else 0 :].tolist()
+            span = range(first or asked[files.gender][0], (last or max(played)) + 1) if len(played) else ()
+            if missing := [season for season in span if season not in played]:
+                lacking.append(f"the {files.gender}'s {some(missing, most=10)}")
+            elif not len(played) and (files.present or first is not None):
+                lacking.append(f"the {files.gender}")
+        if not asked:
+            span_told = f" from {first or 'the first season'} to {last or 'the last'}" if first or last else ""
+            name = self._files_of(gender).file_name("NCAATourneyCompactResults")
+            raise self.folder.lacks(f"{name} with a tournament{span_told} whose season it holds")
+        if lacking:
+            warn(f"left out, for want of a tournament or of its regular season: {'; '.join(lacking)}")
+        return PastTournaments.of(self._editions(asked))
+
+    def rounds(
+        self, gender: str | None = None, season: int | None = None, *, submission: "Source | None" = None
+    ) -> pd.DataFrame:
+        """Each seeded team's exact chance of reaching each round, favourites first.
 
         By default for the men if the folder has their games, and for the last season that has games.
+
+        Args:
+            submission: any entry, whose chances take the place of the kit's.
         """
-        files, season = self._bracket_of(gender, season)
-        seeds = files.seeds[files.seeds["season"] == season]
-        if seeds.empty:
-            raise self.folder.lacks(f"{files.gender}'s seeds for {season} in {files.file_name('NCAATourneySeeds')}")
-        slots, teams = files.slots(season), seeds["team"].to_numpy()
-        files.require_teams(season, teams)
-        first, second = np.meshgrid(teams, teams, indexing="ij")
-        beats = self._forecaster(files.gender, season, season).chances(season, first.ravel(), second.ravel())
-        chances = _bracket.round_chances(slots, list(seeds["label"]), beats.reshape(first.shape))
-        chances.insert(0, "team", files.names(teams))
-        chances.insert(1, "seed", seeds["seed"].to_numpy())
-        return chances.set_axis(pd.Index(teams, name="team_id")).sort_values("champion", ascending=False)
+        files = self._files_of(gender)
+        field = Field(files, season or files.last_season)
+        if submission is None:
+            (edition,) = self._editions_of(files.gender, season)
+            beats = edition.square(edition.judged(*edition.field.pairs)[0])
+        else:
+            (beats,) = square_of(submission, [field])
+        table = pd.DataFrame(field.bracket.chances(beats), pd.Index(field.teams, name="team_id"), field.bracket.rounds)
+        table.insert(0, "team", files.names(field.teams))
+        table.insert(1, "seed", field.seeds)
+        return table.sort_values("champion", ascending=False)
 
     def plot_rounds(
-        self, gender: str | None = None, season: int | None = None, *, top: int = 16, ax: "Axes | None" = None
+        self,
+        gender: str | None = None,
+        season: int | None = None,
+        *,
+        submission: "Source | None" = None,
+        top: int = 16,
+        ax: "Axes | None" = None,
     ) -> "Axes":
         """The favourites' rows of `rounds`, as a heat map."""
-        files, season = self._bracket_of(gender, season)
-        title = f"Chance of reaching each round: {files.gender}, {season}"
-        return _bracket.plot_rounds(self.rounds(files.gender, season).head(top), title, ax)
+        files, table = self._files_of(gender), self.rounds(gender, season, submission=submission).head(top)
+        labels = [f"{team} ({seed})" for team, seed in zip(table.pop("team"), table.pop("seed"), strict=True)]
+        title = f"Chance of reaching each round, in percent: {files.gender}, {season or files.last_season}"
+        return plot_chances(table.set_axis(labels), title, ax)
 
-    def _bracket_of(self, gender: str | None, season: int | None) -> tuple[Files, int]:
+    def entries(
+        self,
+        number: int = 2,
+        *,
+        top: float = 0.01,
+        rivals: Any = None,
+        gender: str | None = None,
+        season: int | None = None,
+        seed: int = 0,
+    ) -> _chosen.Entries:
+        """Entries with the best chance that one of them finishes in the `top` share. Their expected scores are worse.
+
+        Args:
+            rivals: real submissions, or a folder of them; by default plausible ones around the model and the markets.
+            gender: by default, the leaderboard is of both.
+            season: by default the last. For one that the sample lacks, an entry holds only the field's pairs.
+        """
+        editions = self._editions_of(gender, season)
+        has_sample = self._sample_path is not None or self.folder.find(*self.sample_names) is not None
+        is_asked = has_sample and any(text.startswith(f"{editions[0].season}_") for text in self.sample.ids.to_pylist())
+
+        def write(table: pd.DataFrame, path: Path) -> None:
+            self.refuse_overwrite(path)
+            write_submission(table, path, sample=self.sample if is_asked else table, metric=self.metric)
+
+        return _chosen.choose(editions, self.forecast() if is_asked else None, write, number, top, rivals, seed)
+
+    def refuse_overwrite(self, path: str | os.PathLike[str]) -> None:
+        refuse_overwrite(path, self._inputs)
+        super().refuse_overwrite(path)
+
+    def _files_of(self, gender: str | None) -> Files:
         if gender is None:
-            gender = next(name for name, files in self._files.items() if files.present)
+            return next(files for files in self._files.values() if files.present)
         if gender.casefold() not in self._files:
             raise KitError(f"found the gender {quote(gender)}, expected men or women")
-        files = self._files[gender.casefold()]
-        return files, season or int(files.games.loc[files.games["early"], "season"].max())
+        return self._files[gender.casefold()]
 
-    def _forecaster(self, gender: str, first: int, last: int) -> Forecaster:
-        if (gender, first, last) not in self._forecasters:
-            self._forecasters[gender, first, last] = Forecaster(self._files[gender], first, last, self.progress)
-        return self._forecasters[gender, first, last]
+    def _games(self, gender: str) -> pd.DataFrame:
+        return self._files[gender].with_spreads(self._markets.spreads)
+
+    def _editions_of(self, gender: str | None, season: int | None) -> list[Edition]:
+        chosen = [own for own in self._files.values() if own.present] if gender is None else [self._files_of(gender)]
+        season = season or max(files.last_season for files in chosen)
+        for files in chosen:
+            files.require_teams(season, np.zeros(0))
+        return self._editions({files.gender: [season] for files in chosen})
+
+    def _editions(self, seasons: dict[str, list[int]]) -> list[Edition]:
+        """A gender's seasons share one fit, but the first spreads call for another. Genders are fitted side by side."""
+        keys = {}
+        for gender, own in seasons.items():
+            games = self._games(gender).reindex(columns=["season", "expected_margin"]).dropna()
+            for season in own:
+                alike = [
+                    other for other in own if (other >= games["season"].min()) == (season >= games["season"].min())
+                ]
+                keys[gender, season] = gender, min(alike), max(alike)
+        if new := [key for key in dict.fromkeys(keys.values()) if key not in self._forecasters]:
+            with progress_bar("rating the teams", "fit", len(new), self.progress) as bar, ThreadPoolExecutor(2) as pool:
+                for key, forecaster in zip(new, pool.map(self._fit, new), strict=True):
+                    self._forecasters[key] = forecaster
+                    bar.update()
+        return [
+            Edition(
+                self._files[gender],
+                season,
+                self._forecasters[key],
+                self._markets,
+                self.market_weight,
+                [own for own in self._overrides if (own.gender, own.season) == (gender, season)],
+            )
+            for (gender, season), key in keys.items()
+        ]
+
+    def _fit(self, key: tuple[str, int, int]) -> Forecaster:
+        gender, first, last = key
+        return Forecaster(self._files[gender], self._games(gender), first, last, self._features)
+
+    @cached_property
+    def _forecast(self) -> tuple[np.ndarray, pd.DataFrame]:
+        """The sample's chances, and what the overrides changed."""
+        pairs, groups = self._pairs, self._pairs.groupby(["gender", "season"])
+        for own in (own for own in self._overrides if (own.gender, own.season) not in groups.groups):
+            raise KitError(f"{own.place}: is for the {own.gender} of {own.season}, whom the sample does not ask about")
+        if self._markets.has_prices and not any(self._markets.of(*key) for key in groups.groups):
+            warn("none of the markets' prices is of a season and gender that the sample asks about")
+        chances = np.zeros(len(pairs))
+        changes = [pd.DataFrame(columns=["override", "ID", "team", "opponent", "before", "after"])]
+        for edition in self._editions(pairs.groupby("gender")["season"].unique().map(sorted).to_dict()):
+            asked = groups.get_group((edition.files.gender, edition.season))
+            first, second = asked["first"].to_numpy(), asked["second"].to_numpy()
+            after, touched = edition.judged(first, second)
+            chances[asked.index] = after
+            for told, rows in touched.items():
+                teams = first[rows], second[rows]
+                values = told, asked["id"].to_numpy()[rows], *map(edition.files.names, teams)
+                numbers = expit(edition.combined(*teams)), after[rows]
+                changes.append(pd.DataFrame(dict(zip(changes[0], (*values, *numbers), strict=True))))
+        return chances, pd.concat(changes[1:] or changes, ignore_index=True)
 
     @cached_property
     def _pairs(self) -> pd.DataFrame:

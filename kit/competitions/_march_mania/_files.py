@@ -1,5 +1,6 @@
 """One gender's games, seeds, slots and team names, under old or current headers."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ import pyarrow as pa
 
 from kit._messages import KitError, some, warn
 from kit.competitions._folder import Folder
-from kit.results import day_zero, read_results
+from kit.results import day_zero, read_choice, read_results
+from kit.submissions import are_play_ins
 from kit.tables import Table, read_numbers, read_table
 
 GENDERS = ("men", "women")
@@ -39,7 +41,10 @@ class Files:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        """Results in the kit's layout, with `season`, `day`, and whether each is of the `tournament`."""
+        """Results in the kit's layout, with `season`, `day`, `winner`, `loser` and three flags.
+
+        They say whether each is of the `tournament`, a `play_in`, or `early` enough to forecast that from.
+        """
         regular, tournament = self._find(GAMES), self._find("NCAATourneyCompactResults", "TourneyCompactResults")
         if regular is None:
             raise self.folder.lacks(self.file_name())
@@ -51,7 +56,47 @@ class Files:
         # A tournament game that was also pasted into the season's file is a tournament game, and counts once.
         games = games[~games.duplicated(["date", "home_team", "away_team", "home_score", "away_score"], keep="last")]
         first_game = games["day"].where(games["tournament"]).groupby(games["season"]).transform("min")
-        return games.assign(early=games["day"] < np.fmin(first_game, TOURNAMENT_DAY))
+        games = games.assign(early=games["day"] < np.fmin(first_game, TOURNAMENT_DAY), play_in=False)
+        for _, own in games[games["tournament"]].groupby("season"):
+            games.loc[own.index, "play_in"] = are_play_ins(*own[["day", "winner", "loser"]].to_numpy().T)
+        return games
+
+    @cached_property
+    def last_season(self) -> int:
+        return int(self.games.loc[self.games["early"], "season"].max())
+
+    def with_spreads(self, spreads: pd.DataFrame) -> pd.DataFrame:
+        """`games`, with the `expected_margin` of those that have one."""
+        games, keys = self.games, ["season", "day", "winner", "loser"]
+        spreads = spreads[spreads["winner"].isin(games["winner"]) & spreads["season"].isin(games["season"])]
+        if spreads.empty:
+            return games
+        margin = games[keys].merge(spreads, how="left")["margin"].set_axis(games.index)
+        if 2 * margin.notna().sum() < len(spreads):
+            raise KitError(
+                f"only {margin.notna().sum():,} of {len(spreads):,} spreads are of a game in {self.file_name()}; "
+                "expected its Season, DayNum, WTeamID and LTeamID"
+            )
+        margin = margin.where(games["winner"] == games["home_team"], -margin)
+        return games.assign(expected_margin=margin.fillna(games.get("expected_margin", np.nan)))
+
+    def box_scores(self) -> pd.DataFrame | None:
+        """The regular seasons' columns that possessions need, and the winner's `venue` as 1, 0 or -1."""
+        if (path := self._find("RegularSeasonDetailedResults")) is None:
+            return None
+        names = [*_GAME_COLUMNS[:-1], *(side + name for side in "WL" for name in ("FGA", "OR", "TO", "FTA"))]
+        table = read_table(path, expected=[*names, "WLoc"], numeric=names, skip_others=True)
+        venue = read_choice(table, table.require("WLoc"), {"a": 0, "n": 1, "h": 2}, "H, A or N") - 1
+        return pd.DataFrame({name: _whole(table, name) for name in names}).assign(venue=venue)
+
+    def rankings(self) -> pd.DataFrame | None:
+        """Massey's ordinals: `season`, `day`, `system`, `team` and `rank`."""
+        if (path := self._find("MasseyOrdinals*")) is None:
+            return None
+        names = {"season": "Season", "day": "RankingDayNum", "team": "TeamID", "rank": "OrdinalRank"}
+        table = read_table(path, expected=[*names.values(), "SystemName"], repetitive=True)
+        columns = {name: _whole(table, header).astype(np.int32) for name, header in names.items()}
+        return pd.DataFrame(columns | {"system": table.distinct(table.require("SystemName"))[1]})
 
     def season(self, season: int) -> pd.DataFrame:
         """The games that were played before that season's tournament."""
@@ -92,7 +137,12 @@ class Files:
         number = labels.str.extract(r"^[A-Z](\d\d?)[A-Z]?$")[0].astype(float)
         table.refuse(table.require("Seed"), number.isna().to_numpy(), "a seed such as W01 or X16a")
         seeds = pd.DataFrame(
-            {"season": _seasons(table), "team": _whole(table, *_TEAM_ID), "label": labels, "seed": number.astype(int)}
+            {
+                "season": seasons_of(table, "Season"),
+                "team": _whole(table, *_TEAM_ID),
+                "label": labels,
+                "seed": number.astype(int),
+            }
         )
         for name, column in (("team", _column(table, *_TEAM_ID)), ("label", table.require("Seed"))):
             clash = seeds.duplicated(["season", name]) & ~seeds.duplicated()
@@ -106,7 +156,7 @@ class Files:
             raise self.folder.lacks(self.file_name("NCAATourneySlots"))
         table = _read(path, "Season", "Slot", "StrongSeed", "WeakSeed")
         if table.find("Season") is not None:  # the women's bracket was the same each year until 2022
-            table = table.take(np.flatnonzero(_seasons(table) == season))
+            table = table.take(np.flatnonzero(seasons_of(table, "Season") == season))
         if not len(table):
             raise self.folder.lacks(f"{self.gender}'s bracket for {season} in {path.name}")
         slot, strong, weak = (_labels(table, name) for name in ("Slot", "StrongSeed", "WeakSeed"))
@@ -117,12 +167,29 @@ class Files:
         return [self._names.get(team, str(team)) for team in teams]
 
     @cached_property
+    def spellings(self) -> dict[str, int]:
+        """The id of each `spelling_key`: those of Kaggle's spellings, the teams' names, and the ids themselves."""
+        ids = pd.unique(self.games[["winner", "loser"]].to_numpy().ravel()).tolist()
+        found = pd.Series([*self.all_names.values(), *ids], [*map(spelling_key, self.all_names), *map(str, ids)])
+        is_clear = found.groupby(level=0).transform("nunique") == 1
+        return found[is_clear].to_dict() | {spelling_key(name): team for team, name in self._names.items()}
+
+    @cached_property
+    def all_names(self) -> dict[str, int]:
+        return self._read_names("TeamSpellings", "TeamNameSpelling") | {
+            name: team for team, name in self._names.items()
+        }
+
+    @cached_property
     def _names(self) -> dict[int, str]:
-        if (path := self._find("Teams")) is None:
+        return {team: name for name, team in self._read_names("Teams", "TeamName").items()}
+
+    def _read_names(self, file: str, column: str) -> dict[str, int]:
+        if (path := self._find(file)) is None:
             return {}
-        table = _read(path, "TeamName", *_TEAM_ID)
-        names, codes = table.distinct(table.require("TeamName"))
-        return {team: names[code] for team, code in zip(_whole(table, *_TEAM_ID), codes, strict=True)}
+        table = _read(path, column, *_TEAM_ID)
+        names, codes = table.distinct(table.require(column))
+        return {names[code]: team for team, code in zip(_whole(table, *_TEAM_ID).tolist(), codes, strict=True)}
 
     def _find(self, *names: str) -> Path | None:
         return self.folder.find(*(prefix + name for prefix in _PREFIXES[self.gender] for name in names))
@@ -143,7 +210,8 @@ def _read_games(table: Table) -> pd.DataFrame:
     games = read_results(numbered, columns={"date": None}).matches.astype({"home_team": int, "away_team": int})
     games["season"] = games["date"].dt.year + (games["date"].dt.month >= _FIRST_MONTH)
     games["day"] = (games["date"] - day_zero(games["season"].to_numpy())).dt.days
-    return games
+    winner = games["home_team"].where(games["home_score"] > games["away_score"], games["away_team"])
+    return games.assign(winner=winner, loser=games["home_team"] + games["away_team"] - winner)
 
 
 def _column(table: Table, *names: str) -> int:
@@ -158,10 +226,15 @@ def _whole(table: Table, *names: str) -> np.ndarray:
     return values.astype(int)
 
 
-def _seasons(table: Table) -> np.ndarray:
-    seasons = _whole(table, "Season")
-    table.refuse(table.require("Season"), (seasons < _SEASONS[0]) | (seasons > _SEASONS[1]), "a year such as 2025")
+def seasons_of(table: Table, *names: str) -> np.ndarray:
+    seasons = _whole(table, *names)
+    table.refuse(_column(table, *names), (seasons < _SEASONS[0]) | (seasons > _SEASONS[1]), "a year such as 2025")
     return seasons
+
+
+def spelling_key(name: str) -> str:
+    """Case, spaces and punctuation do not count."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _labels(table: Table, name: str) -> pd.Series:

@@ -1,102 +1,101 @@
-"""One gender's chances, for any pair in any season, from what was known when its tournament began."""
+"""One gender's model: the log odds of any pair in any season, from what was known when its tournament began."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from kit.models import LOGISTIC, POINTS_PER_LOGIT, Kalman, regress
+from kit._messages import quote, warn
+from kit.models import LOGISTIC, regress
 
+from . import _features, _strengths
 from ._files import Files
 
-_RESULT = ["date", "home_team", "away_team", "home_score", "away_score", "neutral"]
-# The season's margins, by least squares.
-_ROUT = 30  # points; a larger margin says little more
-_PRIOR_GAMES = 4  # last season's strength counts as this many games
-_CARRIED_OVER = 0.9
-_LOGITS_PER_SD = 1.7
-# The calibration, with one weight for each signal.
-_SIGNALS = ["rating", "margin", "seed"]
 _SEEDS_PER_UNIT = 8
-_USUAL_WEIGHTS = np.array([0.5, 0.5, 0.0])
-_WEIGHT_SPREAD = 0.25
+# The prior of each weight. Every further feature is shrunk toward no effect.
+_USUAL_WEIGHTS = {"rating": 0.5, "margin": 0.5, "seed": 0.0}
+_WEIGHT_SPREAD, _FEATURE_SPREAD = 0.25, 0.05
+_NARROW_WIN = 5  # points
 _SEED_ALONE = 1.3  # about a sixth of a logit for each seed
+_TOO_GOOD = 0.2  # log odds for a standard deviation of news: more than the betting market adds
 
 
 class Forecaster:
-    """Ready for the seasons from `first` to `last`. The Kalman constants predate the first one's tournament."""
+    """Ready for the seasons from `first` to `last`. The Kalman constants predate the first one's tournament.
 
-    def __init__(self, files: Files, first: int, last: int, progress: bool) -> None:
-        games = files.games
+    Attributes:
+        features: by season and team, in their own units.
+        signals: those that the regression weighs.
+    """
+
+    def __init__(self, files: Files, games: pd.DataFrame, first: int, last: int, users: pd.DataFrame) -> None:
         games = games[_known_in(games, last)]
-        margins = _margin_strengths(games[games["early"]])
-        rating = _ratings(games, _known_in(games, first), progress)
-        # A team that sat a season out keeps its last strength.
-        signals = pd.DataFrame({"rating": rating, "margin": margins}).unstack().ffill().stack(future_stack=True)
-        seeds = files.seeds.set_index(["season", "team"])["seed"]
-        self.signals = signals.assign(seed=-seeds / _SEEDS_PER_UNIT)[_SIGNALS]
+        rating = _strengths.ratings(games, int(_known_in(games, first).sum()))
+        known = pd.DataFrame({"rating": rating, "margin": _strengths.margins(games[games["early"]])})
+        known = known.unstack().ffill().stack(future_stack=True)  # a team that sat a season out keeps its strength
+        further = pd.concat(
+            [own.reindex(known.index) for own in (known[[]], *_features.of_the_folder(files), users) if len(own)],
+            axis=1,
+        )
+        further = further.dropna(axis="columns", how="all")
+        seed = files.seeds.set_index(["season", "team"])["seed"]
+        self.features = known.assign(seed=seed).join(further)
+        news = {name: _features.news_in(values, known) for name, values in further.items()}
+        self.signals = known.assign(seed=-seed / _SEEDS_PER_UNIT).assign(**news)
         self.tournaments = files.tournament_games(None, last - 1)
+        if len(users):
+            self._doubt(files.gender, last, users.columns.intersection(further.columns))
 
-    def chances(self, season: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """That the first team beats the second on a neutral court."""
+    def logits(self, season: int, first: np.ndarray, second: np.ndarray, without: str | None = None) -> np.ndarray:
+        """That the first team beats the second on a neutral court. A pair without seeds has weights of its own."""
         gaps = self._gaps(np.full(len(first), season), first, second)
-        unseeded = gaps[:, :-1] @ self.weights(season, seeded=False)
-        return expit(np.where(np.isnan(gaps[:, -1]), unseeded, gaps @ self.weights(season, seeded=True)))
+        seeded, unseeded = (self.weights(season, without=[without, *own]) for own in ([], ["seed"]))
+        return np.where(gaps["seed"].isna(), gaps[unseeded.index] @ unseeded, gaps[seeded.index] @ seeded)
 
-    def weights(self, season: int, *, seeded: bool) -> np.ndarray:
-        """A logistic regression on earlier tournaments, under a prior that serves where there are none."""
-        gaps = self._winners_gaps(season)[:, : None if seeded else -1]
-        gaps = gaps[np.isfinite(gaps).all(axis=1)]
-        return _shrunk(gaps, _USUAL_WEIGHTS[: gaps.shape[1]])
+    def weights(self, season: int, without: list[str | None]) -> pd.Series:
+        """Logistic regressions on earlier tournaments, under a prior that serves where there are none.
+
+        The first sets the proportions, and takes a narrow win for little more than half of one, which spares it much
+        luck. The second scales them all to who really won.
+        """
+        gaps = self._winners_gaps(season).drop(columns=without, errors="ignore").dropna()
+        usual = pd.Series(_USUAL_WEIGHTS).reindex(gaps.columns)
+        usual /= usual.sum()
+        margin = (self.tournaments["home_score"] - self.tournaments["away_score"]).abs().to_numpy()[gaps.index]
+        spread = np.where(usual.isna(), _FEATURE_SPREAD, _WEIGHT_SPREAD)
+        weights = _shrunk(gaps, usual.fillna(0), spread, expit(margin / _NARROW_WIN))
+        return weights * _shrunk((gaps @ weights).to_frame(), pd.Series([1.0]), np.array([_WEIGHT_SPREAD])).iloc[0]
 
     def by_seeds(self, season: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The rival: the same regression on the seeds alone. NaN without them."""
-        gaps = self._winners_gaps(season)[:, -1:]
-        weight = _shrunk(gaps[np.isfinite(gaps[:, 0])], np.array([_SEED_ALONE]))
-        return expit(self._gaps(np.full(len(first), season), first, second)[:, -1:] @ weight)
+        usual = pd.Series({"seed": _SEED_ALONE})
+        weight = _shrunk(self._winners_gaps(season)[["seed"]].dropna(), usual, np.array([_WEIGHT_SPREAD]))
+        return weight["seed"] * self._gaps(np.full(len(first), season), first, second)["seed"].to_numpy()
 
-    def _winners_gaps(self, season: int) -> np.ndarray:
+    def _doubt(self, gender: str, season: int, names: pd.Index) -> None:
+        for name, weight in self.weights(season, without=["seed"])[names].items():
+            if not self._winners_gaps(season)[name].any():
+                warn(f"{gender}: the feature {quote(name)} has no values for earlier tournaments, so it gets no weight")
+            elif abs(weight) > _TOO_GOOD:
+                warn(
+                    f"{gender}: the feature {quote(name)} foretells past tournaments implausibly well; "
+                    "was it computed after them?"
+                )
+
+    def _winners_gaps(self, season: int) -> pd.DataFrame:
         past = self.tournaments[self.tournaments["season"] < season]
-        gaps = self._gaps(*past[["season", "home_team", "away_team"]].to_numpy().T)
-        return gaps * np.sign(past["home_score"] - past["away_score"]).to_numpy()[:, None]
+        return self._gaps(*past[["season", "winner", "loser"]].to_numpy().T)
 
-    def _gaps(self, seasons: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def _gaps(self, seasons: np.ndarray, first: np.ndarray, second: np.ndarray) -> pd.DataFrame:
         one, other = (self.signals.reindex(pd.MultiIndex.from_arrays([seasons, teams])) for teams in (first, second))
-        return one.to_numpy() - other.to_numpy()
+        return pd.DataFrame(one.to_numpy() - other.to_numpy(), columns=self.signals.columns)
 
 
-def _shrunk(winners_gaps: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    penalty, won = np.full(len(usual), _WEIGHT_SPREAD**-2), np.ones(len(winners_gaps))
-    return usual + regress(LOGISTIC, winners_gaps, won, penalty, offset=winners_gaps @ usual)
+def _shrunk(winners_gaps: pd.DataFrame, usual: pd.Series, spread: np.ndarray, won: Any = 1.0) -> pd.Series:
+    gaps = winners_gaps.to_numpy()
+    return usual + regress(LOGISTIC, gaps, won * np.ones(len(gaps)), spread**-2.0, offset=gaps @ usual.to_numpy())
 
 
 def _known_in(games: pd.DataFrame, season: int) -> pd.Series:
     return (games["season"] < season) | ((games["season"] == season) & games["early"])
-
-
-def _ratings(games: pd.DataFrame, learned_from: pd.Series, progress: bool) -> pd.Series:
-    """The Kalman model's, in log odds, by season and team, after the last game before the tournament."""
-    model = Kalman(draws=False).fit(games.loc[learned_from, _RESULT], progress=progress)
-    if not learned_from.all():
-        model.update(games.loc[~learned_from, _RESULT])
-    history = model.history().astype({"team": int}).assign(season=games["season"].to_numpy().repeat(2))
-    before_tournament = history[games["early"].to_numpy().repeat(2)]
-    return before_tournament.groupby(["season", "team"])["rating"].last() / POINTS_PER_LOGIT
-
-
-def _margin_strengths(games: pd.DataFrame) -> pd.Series:
-    """In log odds, by season and team. Unlike a filter, one regression sees how whole conferences compare."""
-    seasons = {}
-    last = pd.Series(dtype=float)
-    for season, played in games.groupby("season"):
-        teams, sides = np.unique(played[["home_team", "away_team"]].to_numpy(), return_inverse=True)
-        design = np.zeros((len(played), len(teams) + 1))  # the last column is the home court
-        np.put_along_axis(design, sides.reshape(-1, 2), np.array([[1, -1]]), axis=1)
-        design[:, -1] = ~played["neutral"]
-        margin = _ROUT * np.tanh((played["home_score"] - played["away_score"]).to_numpy() / _ROUT)
-        newcomer = last.quantile(0.1) if len(last) else 0
-        usual = np.append(_CARRIED_OVER * last.reindex(teams, fill_value=newcomer), 0)
-        normal = design.T @ design + _PRIOR_GAMES * np.eye(len(usual))
-        strengths = usual + np.linalg.solve(normal, design.T @ (margin - design @ usual))
-        last = pd.Series(strengths[:-1], teams)
-        seasons[season] = _LOGITS_PER_SD * last / np.sqrt(np.mean((margin - design @ strengths) ** 2) + 1)
-    return pd.concat(seasons, names=["season", "team"])

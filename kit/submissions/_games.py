@@ -1,0 +1,69 @@
+"""March Mania's tournament results, as the truth of its submissions."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from kit._messages import KitError
+from kit._paths import user_path
+from kit._runtime import files_under
+from kit.tables import Source, Table, from_numpy, is_path, is_table_file, read_numbers, read_table
+
+_COLUMNS = (("Season",), ("DayNum",), ("WTeamID", "Wteam"), ("LTeamID", "Lteam"))
+_SCORED_ROUNDS = 6
+_FIRST_WOMENS_ID = 3000
+
+
+def read_truth(source: Source, forecasts: Table, expected: list[str]) -> Table:
+    """Known outcomes. A tournament's results, or a folder with both genders', become the games that Kaggle scores.
+
+    Those are the games of the forecasts' seasons and genders, but for the play-ins.
+    """
+    if is_path(source) and user_path(source).is_dir():
+        found = [path for path in files_under(user_path(source)) if "tourneycompactresults" in path.name.casefold()]
+        tables = [read_table(path, expected=["Season"]) for path in found if is_table_file(Path(path))]
+        if not tables:
+            raise KitError(f"{source}: is a folder without tournament results; expected a file of outcomes")
+    else:
+        tables = [read_table(source, name="truth", expected=[*expected, "WTeamID", "Wteam"])]
+    id_at = forecasts.find("ID")
+    if id_at is None or any(table.find("ID") is not None or not _holds_games(table) for table in tables):
+        return tables[0]
+
+    games = np.vstack([np.column_stack([read_numbers(own, _at(own, names)) for names in _COLUMNS]) for own in tables])
+    season, day, winner, loser = np.unique(games.astype(np.int64), axis=0).T
+    asked = {(text[:4], text[5:9] >= str(_FIRST_WOMENS_ID)) for text in forecasts.text(id_at).to_pylist()}
+    is_scored = np.zeros(len(season), bool)
+    for year, is_women in asked:
+        own = (season.astype(str) == year) & ((winner >= _FIRST_WOMENS_ID) == is_women)
+        is_scored[own] = ~are_play_ins(day[own], winner[own], loser[own])
+    if not is_scored.any():
+        raise KitError(f"{tables[0].name}: has no tournament game of the seasons in {forecasts.name}")
+    low, high = np.sort([winner[is_scored], loser[is_scored]], axis=0)
+    ids = pa.chunked_array([list(map("{}_{}_{}".format, season[is_scored], low, high))])
+    won = pa.chunked_array([from_numpy(1 * (low == winner[is_scored]))])
+    return Table(tables[0].name, [forecasts.header[id_at], "target"], [ids, won], np.arange(len(low)))
+
+
+def are_play_ins(day: np.ndarray, winner: np.ndarray, loser: np.ndarray) -> np.ndarray:
+    """For one tournament's games, which may be under way, in a field of any size.
+
+    A play-in is six games before the final, or on a quiet day before the first busy one.
+    """
+    if not len(day):
+        return np.zeros(0, bool)
+    to_final: dict[int, int] = {}  # for each team, from its earliest game so far
+    rounds = np.zeros(len(day), int)
+    for game in np.argsort(-day, kind="stable"):
+        rounds[game] = to_final[winner[game]] = to_final[loser[game]] = to_final.get(winner[game], -1) + 1
+    days, games = np.unique(day, return_counts=True)
+    return (rounds >= _SCORED_ROUNDS) | (day < days[np.argmax(2 * games >= games.max())])
+
+
+def _holds_games(table: Table) -> bool:
+    return all(table.find(*names) is not None for names in _COLUMNS)
+
+
+def _at(table: Table, names: tuple[str, ...]) -> int:
+    return table.find(*names) or 0
