@@ -2,6 +2,8 @@
 
 import fnmatch
 import os
+import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +17,10 @@ from ._paths import user_path
 
 ACCELERATORS = ("cpu", "gpu", "tpu")
 MISSING_ACCELERATOR = "was asked for, but JAX sees"
+SAMPLE_PATTERN = "sample*submission*"
+ORGANIZATIONS = "datasets/organizations"  # an organisation's datasets mount under this, one folder deeper than a user's
+_SHOW_DEVICES = "import jax; print(jax.default_backend(), jax.device_count())"
+_START_SECONDS = 300  # a TPU takes under a minute
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,12 +34,7 @@ class Runtime:
 
     @cached_property
     def _devices(self) -> list[Any]:
-        import jax
-
-        try:
-            return jax.devices()
-        except RuntimeError as error:
-            raise KitError(f"JAX cannot start: {error}") from error
+        return _jax_devices()
 
     @property
     def accelerator(self) -> str:
@@ -47,15 +48,16 @@ class Runtime:
     def folder(self, source: str) -> Path:
         """The folder of a competition (`slug`), or of a dataset or notebook output (`owner/slug`)."""
         owner, _, slug = source.rpartition("/")
-        nested = [*self.input.glob(f"*/{owner or '*'}/{slug}")]
-        nested = [path for path in nested if path.relative_to(self.input).parts[0] in ("datasets", "notebooks")]
+        parents = (self.input / name for name in ("datasets", ORGANIZATIONS, "notebooks"))
+        nested = [path for parent in parents for path in parent.glob(f"{owner or '*'}/{slug}")]
+        nested = [path for path in nested if path.parent != self.input / ORGANIZATIONS]
         if not owner and (self.input / "competitions" / slug).is_dir():
             nested = [self.input / "competitions" / slug]
         found = [path for path in nested or [self.input / slug] if path.is_dir()]
         if not found:
             remedy = "attach it to the notebook" if self.platform == "kaggle" else f"put it in {self.input / slug}"
             raise KitError(f"found no input {quote(source)} under {self.input}; {remedy}")
-        return only(found, source)
+        return only(found, source, "name it as owner/slug")
 
     def find(self, pattern: str, source: str | None = None) -> Path:
         """The one input file whose path ends in `pattern`, such as `test.csv` or `*/train*.csv`, in any case."""
@@ -63,7 +65,22 @@ class Runtime:
         found = [path for path in files_under(root) if matches_end(path.relative_to(root), pattern)]
         if not found:
             raise KitError(f"found no file {quote(pattern)} under {root}")
-        return only(found, pattern)
+        ending = shortest_ending(found[-1], found)
+        return only(found, pattern, f"give more of its path, such as {ending!r}")
+
+    def sample(self) -> Path:
+        """The sample submission: the one that a push or a rehearsal validates against, or else the inputs' only one.
+
+        Of files that differ only in their stage, as March Mania's do, it is that of the last stage.
+
+        Raises:
+            KitError: if there is none, or several.
+        """
+        files = files_under(self.input)
+        for pattern in filter(None, (os.environ.get("KIT_SAMPLE"), SAMPLE_PATTERN)):
+            if found := last_stage([path for path in files if matches_end(path, pattern)]):
+                return only(found, pattern, f"choose with find({shortest_ending(found[-1], found)!r})")
+        raise KitError(f"found no file {quote(SAMPLE_PATTERN)} under {self.input}")
 
     @staticmethod
     @contextmanager
@@ -74,10 +91,7 @@ class Runtime:
         """
         import jax
 
-        try:
-            device = jax.devices("cpu" if job == "sequential" else None)[0]
-        except RuntimeError as error:
-            raise KitError(f"JAX has no device for this job ({error}); JAX_PLATFORMS must include cpu") from error
+        device = _jax_devices("cpu" if job == "sequential" else None)[0]
         with jax.default_device(device), jax.default_matmul_precision("highest"):
             yield
 
@@ -92,22 +106,53 @@ class Runtime:
 
 
 def runtime(require: str | None = None) -> Runtime:
-    """Where this code runs.
+    """Where this code runs. Without `require`, JAX is not started, so its settings can still be made afterwards.
 
     Args:
         require: `cpu`, `gpu` or `tpu`; an error if JAX has another. One that a push asked for gives a warning
             instead, since an error in a scoring run would cost a submission.
     """
     found = _detect()
-    asked = (require or os.environ.get("KIT_ACCELERATOR", "cpu")).lower()
+    # A push's request is checked once. Later, this process may hold the accelerator, and no other would see it.
+    asked = (require or os.environ.pop("KIT_ACCELERATOR", "cpu")).lower()
     if asked not in ACCELERATORS:
         raise KitError(f"found the accelerator {quote(asked)}, expected one of {', '.join(ACCELERATORS)}")
-    if asked != "cpu" and asked != found.accelerator:
-        message = f"a {asked.upper()} {MISSING_ACCELERATOR} only {count(found.devices, found.accelerator.upper())}"
+    if asked == "cpu":
+        return found
+    seen, devices = (found.accelerator, found.devices) if require else _devices_of_another_process()
+    if seen != asked:
+        instead = f"only {count(devices, seen.upper())}" if devices else "no device, since it cannot start"
+        message = f"a {asked.upper()} {MISSING_ACCELERATOR} {instead}"
         if require:
             raise KitError(message)
         warn(message)
     return found
+
+
+def _jax_devices(platform: str | None = None) -> list[Any]:
+    import jax
+
+    try:
+        return jax.devices(platform)
+    except (RuntimeError, AssertionError) as error:  # JAX only asserts where it skipped every platform that was named
+        reason = str(error) or "this machine has no such device, or this JAX was built without it"
+        if named := os.environ.get("JAX_PLATFORMS"):
+            raise KitError(
+                f"JAX cannot start as JAX_PLATFORMS={named} asks: {reason}. Unset it, or make it include cpu"
+            ) from error
+        raise KitError(f"JAX cannot start: {reason}") from error
+
+
+def _devices_of_another_process() -> tuple[str, int]:
+    """JAX reads JAX_ENABLE_X64 and XLA_FLAGS once, so starting it here would void those that the user sets later."""
+    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    try:
+        command = [sys.executable, "-c", _SHOW_DEVICES]
+        done = subprocess.run(command, env=environment, capture_output=True, check=True, timeout=_START_SECONDS)
+        platform, devices = done.stdout.decode().split()[-2:]
+        return platform, int(devices)
+    except (subprocess.SubprocessError, OSError, ValueError):
+        return "", 0
 
 
 def _detect() -> Runtime:
@@ -143,8 +188,21 @@ def matches_end(path: Path, pattern: str) -> bool:
     return tail == wanted or fnmatch.fnmatchcase(tail, wanted)
 
 
-def only(paths: list[Path], what: str) -> Path:
+def last_stage(paths: list[Path]) -> list[Path]:
+    """Of paths that differ only in the number after `stage`, the one with the highest."""
+    stage = re.compile(r"(?<=stage)[ _-]?(\d+)", re.IGNORECASE)
+    in_order = sorted(paths, key=lambda path: [int(number) for number in stage.findall(str(path))])
+    return sorted({stage.sub("#", str(path)): path for path in in_order}.values())
+
+
+def shortest_ending(path: Path, among: list[Path]) -> str:
+    """As little of a path's end as tells it from the others."""
+    endings = ("/".join(path.parts[-size:]) for size in range(1, len(path.parts)))
+    return next((end for end in endings if sum(matches_end(one, end) for one in among) == 1), str(path))
+
+
+def only(paths: list[Path], what: str, remedy: str) -> Path:
     if len(paths) > 1:
         listing = ", ".join(map(str, paths[:5]))
-        raise KitError(f"{quote(what)} matches {len(paths)} inputs, expected one; name its source. Found {listing}")
+        raise KitError(f"{quote(what)} matches {len(paths)} inputs, expected one; {remedy}. Found {listing}")
     return paths[0]

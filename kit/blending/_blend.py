@@ -1,8 +1,9 @@
 """A blend in four steps: align the members, let a method choose a recipe, apply it, and write."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from kit.tables import Source, Table, from_numpy
 from ._align import (
     Aligned,
     Listing,
+    Member,
     Others,
     OwnMetric,
     PerMember,
@@ -24,14 +26,16 @@ from ._align import (
     align_with_truth,
     check_scores,
     list_members,
+    partial_members,
+    placeholders,
     public_places,
     screen,
 )
 from ._labelled import Labelled
-from ._methods import METHODS, Board, Choice, Evidence, Method, fit_to_truth, has_identity
+from ._methods import METHODS, Board, Choice, Estimate, Evidence, Method, fit_to_truth, has_identity, suspiciously_ahead
+from ._overrides import Change, Column, override, read_override
 from ._recipe import Bounds, Recipe, Shift
 from ._result import Blend
-from ._weights import far_ahead
 
 
 def blend(
@@ -58,6 +62,7 @@ def blend(
     kind: str | None = None,
     id_column: str | None = None,
     allow_odd_members: bool = False,
+    allow_overrides: bool = False,
     progress: bool = True,
 ) -> Blend:
     """Blend submissions, then shift, clip and renormalise. docs/blending.md describes the methods.
@@ -86,6 +91,8 @@ def blend(
         sample: the competition's sample, which sets the header and the order of the rows.
         kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
         allow_odd_members: blend a member that seems inverted, swapped or on another scale, or seems too good.
+        allow_overrides: a member with only some of the ids replaces the finished blend's values for those. It needs
+            no score, and `Blend.changes` lists what it did.
         progress: show a bar while methods are cross-validated.
 
     >>> import pandas as pd
@@ -110,14 +117,22 @@ def blend(
     named = [
         name for name in (*(template.header if template else ()), id_column, target, folds) if isinstance(name, str)
     ]
-    roster = list_members(members, scores, weights, out_of_fold, Others([truth, sample], named))
+    partial: dict[str, Table] = {}
+
+    def set_aside(listed: list[Member], in_manifest: bool) -> list[str]:
+        partial.update(partial_members(listed, setting) if allow_overrides else {})
+        return [*partial, *_beyond(recipe, listed, in_manifest)]
+
+    roster = list_members(members, scores, weights, out_of_fold, Others([truth, sample], named), set_aside)
+    waiting = placeholders(roster.scores, roster.from_kaggle, known, allow_odd_members)
+    roster = roster._replace(scores=np.where(waiting, np.nan, roster.scores))
     has_only_past = bool(roster.out_of_fold) and np.isnan(roster.scores).all() and roster.weights is None and not method
     fits = truth is not None or (recipe is None and (target is not None or has_only_past))
     _check_options(method, sharpness, fits, recipe is not None)
 
     labelled: Labelled | None = None
     if recipe is not None:
-        aligned, choice = _follow(recipe, roster, setting)
+        aligned, choice = _follow(recipe, roster, setting, partial)
     elif fits:
         measure = _measure(metric, known, higher_is_better)
         aligned, labelled, aim, remarks, notes = align_with_truth(roster, setting, measure, truth, target, folds)
@@ -127,12 +142,15 @@ def blend(
     else:
         method = method or ("weights" if roster.weights is not None and sharpness is None else None)
         losses, given = np.zeros(len(roster.members)), roster.weights
+        blends = roster.manifest.blends if roster.manifest else {}
+        submitted = {name: Estimate(*predicted) for name, predicted in blends.items()}
         if method is None or METHODS[method].needs_scores:
-            losses, given = _losses(roster, known, _direction(metric, known, higher_is_better)), None
-        reader = Reader.open(roster.members, setting, best=int(losses.argmin()))
+            is_higher = _direction(metric, known, higher_is_better)
+            losses, given = _losses(roster, waiting, submitted, known, is_higher), None
+        reader = Reader.open(roster.members, setting, best=int(np.nanargmin(losses)))
         usual = "leaderboard" if has_identity(reader.judging, reader.columns) and sharpness is None else "exponential"
         board = _board(reader.template, public_rows, public_ids, public_split)
-        evidence = Evidence(roster.scores, losses, given, sharpness, board, allow_odd_members)
+        evidence = Evidence(roster.scores, losses, given, sharpness, board, allow_odd_members, submitted)
         aligned, choice = _weigh(reader, METHODS[method or usual], evidence)
 
     own = choice.recipe
@@ -144,18 +162,23 @@ def blend(
         metric=metric_name(metric),
         kind=str(aligned.members.judging.kind),
     )
-    submission, inputs = _submission(recipe, aligned), [*inputs, *roster.files]
-    return Blend(replace(choice, recipe=recipe), aligned, roster.scores, submission, labelled, inputs)
+    has_labels = bool(aligned.vocabularies or recipe.decision)
+    for name, table in partial.items():
+        values = read_override(table, aligned.template, aligned.members.judging, has_labels)
+        recipe = replace(recipe, overrides=recipe.overrides | {name: values})
+    (submission, changes), inputs = _submission(recipe, aligned), [*inputs, *roster.files]
+    return Blend(replace(choice, recipe=recipe), aligned, roster.scores, submission, labelled, inputs, changes)
 
 
-def _submission(recipe: Recipe, aligned: Aligned) -> Table:
+def _submission(recipe: Recipe, aligned: Aligned) -> tuple[Table, list[Change]]:
     blended = recipe.apply(aligned.members, aligned.mean)
-    columns = list(blended) if recipe.decision is None else [recipe.decision.written(blended)]
+    columns: list[Column] = list(blended) if recipe.decision is None else [recipe.decision.written(blended)]
     if len(columns) > 1:  # a recipe's may stand in another order than the sample's
         columns = [columns[aligned.members.columns.index(name)] for name in aligned.template.columns]
     for at, labels in enumerate(aligned.vocabularies):
         columns[at] = pa.chunked_array([labels]).take(from_numpy(columns[at]))
-    return aligned.template.filled(columns, "blend")
+    columns, changes = override(columns, aligned.template, recipe.overrides)
+    return aligned.template.filled(columns, "blend"), changes
 
 
 def _check_options(method: str | None, sharpness: float | None, has_truth: bool, has_recipe: bool) -> None:
@@ -192,13 +215,21 @@ def _direction(metric: MetricLike, known: Metric | None, higher_is_better: bool 
     return higher_is_better
 
 
-def _losses(roster: Roster, metric: Metric | None, higher_is_better: bool) -> np.ndarray:
-    """The scores, checked, and turned so that lower is better."""
-    scores, names = roster.require_scores(), [member.name for member in roster.members]
-    check_scores(scores, names, metric)
-    losses = -scores if higher_is_better else scores
-    if (ahead := far_ahead(losses)) is not None:
-        warn(f"{names[ahead]}: its score is implausibly far ahead of the rest; check for a typo or a leak")
+def _losses(
+    roster: Roster, waiting: np.ndarray, submitted: Collection[str], metric: Metric | None, higher_is_better: bool
+) -> np.ndarray:
+    """The scores, checked, and turned so that lower is better; NaN for those that are `waiting` for one."""
+    names = [member.name for member in roster.members]
+    scored = list(compress(names, ~waiting))
+    check_scores(roster.require_scores(waiting), scored, metric)
+    if waiting.any():
+        warn(
+            f"left out, since 0 or nothing stands in for a score until Kaggle rescores: "
+            f"{some(list(compress(names, waiting)))}; `kit kaggle scores` refreshes the manifest"
+        )
+    losses = -roster.scores if higher_is_better else roster.scores
+    if (ahead := suspiciously_ahead(scored, losses[~waiting], submitted)) is not None:
+        warn(f"{ahead}: its score is implausibly far ahead of the rest; check for a typo or a leak")
     return losses
 
 
@@ -211,7 +242,15 @@ def _board(template: Template, rows: int | None, ids: "Source | None", split: st
     return Board(rows, split, None if ids is None else public_places(ids, template), template.id_order, is_grid)
 
 
-def _follow(recipe: Recipe, roster: Roster, setting: Setting) -> tuple[Aligned, Choice]:
+def _beyond(recipe: object, listed: list[Member], in_manifest: bool) -> list[str]:
+    """The members that a recipe does without: its overrides, and the rows that its manifest has gained since."""
+    names = [member.name for member in listed]
+    if not isinstance(recipe, Recipe) or not recipe.weights.keys() <= set(names):
+        return []
+    return [name for name in names if name in recipe.overrides or (in_manifest and name not in recipe.weights)]
+
+
+def _follow(recipe: Recipe, roster: Roster, setting: Setting, partial: Collection[str]) -> tuple[Aligned, Choice]:
     names = [member.name for member in roster.members]
     if recipe.weights.keys() != set(names):
         raise KitError(f"found the members {some(names)}, expected the recipe's {some(list(recipe.weights))}")
@@ -220,15 +259,21 @@ def _follow(recipe: Recipe, roster: Roster, setting: Setting) -> tuple[Aligned, 
     aligned = reader.align(weights if recipe.pool == "mean" and not recipe.stack else None)
     unused = {name for name in names if not recipe.weights[name]}
     screen(aligned.members.without(unused), np.zeros(len(names) - len(unused)), setting.allow_odd)
-    return aligned, Choice(recipe, notes=sorted(set(reader.notes)))
+    notes = sorted(set(reader.notes))
+    if later := [member.name for member in roster.set_aside if member.name not in (*recipe.overrides, *partial)]:
+        notes.append(f"not in the recipe, and so not used: {some(later)}")
+    return aligned, Choice(recipe, notes=notes)
 
 
 def _weigh(reader: Reader, method: Method, evidence: Evidence) -> tuple[Aligned, Choice]:
     judging = reader.judging
     # A predicted score needs all rows, and there is one where a mean is the metric's own pool.
     predicts = has_identity(judging, reader.columns) and judging.metric and judging.metric.pool == "mean"
-    aligned = reader.align(method.fixed(evidence) if method.fixed and not (predicts or judging.by_order) else None)
-    left_out = screen(aligned.members, evidence.losses, evidence.allow_odd)
+    scored = ~np.isnan(evidence.losses)
+    fixed = method.fixed if scored.all() and not (predicts or judging.by_order) else None
+    aligned = reader.align(fixed(evidence) if fixed else None)
+    left_out = dict.fromkeys(compress(aligned.members.names, ~scored), "left out: Kaggle has yet to score it")
+    left_out |= screen(aligned.members.without(left_out), evidence.losses[scored], evidence.allow_odd)
     left_out = left_out if evidence.weights is None else {}  # given weights stand as they are
     if left_out and aligned.mean is not None:
         return _weigh(reader, method._replace(fixed=None), evidence)

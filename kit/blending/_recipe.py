@@ -20,11 +20,12 @@ _VERSION = 2  # version 1 lacks the fields from `stack` on, whose defaults leave
 
 Shift = tuple[str, str, float]
 Bounds = tuple[float | None, float | None]
+Overrides = dict[str, dict[str, dict[str, float | str]]]  # by member, id and column
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Pool or stack the members, calibrate, shift, clip, renormalise and decide, in that order."""
+    """Pool or stack the members, calibrate, shift, clip, renormalise, decide and override, in that order."""
 
     method: str
     pool: str
@@ -41,15 +42,21 @@ class Recipe:
     columns: list[str] = field(default_factory=list)  # of the members that it was fitted to
     classes: list[str] = field(default_factory=list)  # the truth's label for each of them, or both for a single one
     target: str | None = None  # the column that a decision is written to, where no sample names it
+    overrides: Overrides = field(default_factory=dict)  # the values themselves, so that their files are not needed
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_json({"format": _FORMAT, "version": _VERSION, **asdict(self)}, path)
+        write_json(self.as_saved(), path)
+
+    def as_saved(self) -> dict[str, object]:
+        """The content of its JSON file."""
+        return {"format": _FORMAT, "version": _VERSION, **asdict(self)}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         content = read_json(path)
         if content.pop("format", None) != _FORMAT or content.pop("version", None) not in (1, _VERSION):
             raise KitError(f"{path}: is not a recipe of format version 1 or {_VERSION}")
+        content.pop("predicted", None)  # a submitted blend's recipe has this beside it
         try:
             recipe = cls(**content)
             stack, decision = content.get("stack"), content.get("decision")
@@ -63,6 +70,8 @@ class Recipe:
     def _is_whole(self) -> bool:
         numbers = [*self.weights.values(), *self.offsets.values(), self.temperature]
         numbers += [amount for _, _, amount in self.shift] + [b or 0 for lh in self.clip.values() for b in lh]
+        cells = [cell for by_id in self.overrides.values() for row in by_id.values() for cell in row.values()]
+        numbers += [cell for cell in cells if not isinstance(cell, str)]
         size = len(self.columns)
         if size and self.kind not in list(Kind):
             return False

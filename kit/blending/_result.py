@@ -9,18 +9,23 @@ import numpy as np
 
 from kit._display import as_html, printable
 from kit._messages import KitError, count
+from kit._paths import user_path
 from kit.submissions import Kind, Report, find_metric, write_submission
 from kit.tables import Table, refuse_overwrite
 
 from ._align import NEEDS_RECIPE, ROW_NUMBER, SCREENED_ROWS, Aligned, PerMember, correlations, per_member
 from ._labelled import Labelled
 from ._methods import Choice, Estimate, seem_fitted
+from ._overrides import Change
 from ._recipe import Recipe
+from ._record import BlendRecord
 from ._weights import effective_members
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+_PRINTED_CHANGES = 60  # about a tournament's games; `changes` has them all
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +38,7 @@ class Blend:
     _table: Table
     _labelled: Labelled | None
     _inputs: Sequence[object]
+    _changes: Sequence[Change]
 
     @property
     def submission(self) -> "pd.DataFrame":
@@ -58,6 +64,13 @@ class Blend:
         return pd.DataFrame(columns, pd.Index(names, name=NEEDS_RECIPE if is_marked else "member"))
 
     @property
+    def changes(self) -> "pd.DataFrame":
+        """Each value that an override replaced: its `member`, `id` and `column`, what it `was` and is `now`."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self._changes), columns=Change._fields)
+
+    @property
     def cross_validation(self) -> dict[str, float]:
         """Where a truth was given, each method's score on rows that it was not fitted to."""
         return self._choice.tested
@@ -81,7 +94,7 @@ class Blend:
 
     @property
     def predicted_score(self) -> Estimate | None:
-        """The public score before any shift or clip, with its standard error; None where it cannot be told."""
+        """The public score and its standard error, before any shift, clip or override; None where it is unknown."""
         return self._choice.predict(self.recipe.weights) if self._choice.predict else None
 
     def predict_score(self, weights: PerMember) -> Estimate:
@@ -91,12 +104,14 @@ class Blend:
         return self._choice.predict(dict(zip(self._names, per_member(weights, self._names, "weight"), strict=True)))
 
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
-        """Validate the blend, then write it."""
+        """Validate the blend, then write it. Its recipe and predicted score go into `.blends` beside it."""
         refuse_overwrite(path, self._inputs)
         if self._aligned.template.id_columns == [ROW_NUMBER]:
             raise KitError("no member has ids, so a submission needs the sample's (--sample)")
         metric = self.recipe.metric
-        return write_submission(self._table, path, sample=self._aligned.template, metric=metric, kind=self.kind)
+        report = write_submission(self._table, path, sample=self._aligned.template, metric=metric, kind=self.kind)
+        BlendRecord.of(self.recipe, self.predicted_score).leave_beside(user_path(path))
+        return report
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
         refuse_overwrite(path, self._inputs)
@@ -177,7 +192,8 @@ class Blend:
     def _findings(self) -> list[str]:
         recipe, lines = self.recipe, []
         if (predicted := self.predicted_score) is not None:
-            before = ", before the shift and clip" if recipe.shift or recipe.clip else ""
+            steps = ["the shift and clip"] * bool(recipe.shift or recipe.clip) + ["overrides"] * bool(recipe.overrides)
+            before = f", before {' and '.join(steps)}" if steps else ""
             lines.append(f"predicted public score {predicted.score:.6g} ± {predicted.error:.2g}{before}")
         lines += [f"submitted: {recipe.decision}"] * (recipe.decision is not None)
         if self.cross_validation:
@@ -186,4 +202,18 @@ class Blend:
             fitted = {name: getattr(recipe, name) for name in ("offsets", "shift", "clip") if getattr(recipe, name)}
             lines += [f"temperature {recipe.temperature:.4g}"] * (recipe.temperature != 1)
             lines += [f"{name} {value}" for name, value in fitted.items()]
+        return lines + self._overridden()
+
+    def _overridden(self) -> list[str]:
+        def shown(value: float | str) -> str:
+            return value if isinstance(value, str) else f"{value:.6g}"
+
+        lines = []
+        for member, by_id in self.recipe.overrides.items():
+            own = [change for change in self._changes if change.member == member]
+            lines.append(f"{member} overrides {count(len(by_id), 'id')}:")
+            lines += [
+                f"  {one.id}  {one.column}  {shown(one.was)} -> {shown(one.now)}" for one in own[:_PRINTED_CHANGES]
+            ]
+            lines += [f"  and {len(own) - _PRINTED_CHANGES:,} more values"] * (len(own) > _PRINTED_CHANGES)
         return lines

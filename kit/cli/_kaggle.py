@@ -17,16 +17,17 @@ def runtime(args: argparse.Namespace) -> None:
 
 
 def bundle(args: argparse.Namespace) -> None:
-    """Build the dataset folder of the kit, or of a manifest's members."""
-    built = kit.kaggle.bundle(args.output, files=args.file, **given(args, "owner", "slug", "manifest"))
+    """Build the dataset folder of the kit, or of a manifest's members, your code or wheels."""
+    options = given(args, "owner", "slug", "manifest", "code", "wheels")
+    built = kit.kaggle.bundle(args.output, files=args.file, **options)
     print(f"{built.folder}: the dataset {built.dataset}, stamp {built.stamp}")
-    if args.manifest is None and not args.file:
-        print(f"\nA notebook imports the kit from it after these lines:\n\n{built.loader}")
+    if built.holds != "data":
+        print(f"\nA notebook imports the {built.holds} from it after these lines:\n\n{built.loader}")
 
 
 def new(args: argparse.Namespace) -> None:
     """Start a kernel in a new folder."""
-    print(f"made {kit.kaggle.new_kernel(args.kernel, competition=args.competition)}")
+    print(f"made {kit.kaggle.new_kernel(args.kernel, competition=args.competition, script=args.script)}")
 
 
 def rehearse(args: argparse.Namespace) -> None:
@@ -36,7 +37,7 @@ def rehearse(args: argparse.Namespace) -> None:
 
 
 def push(args: argparse.Namespace) -> None:
-    """Upload the kit, run a kernel on Kaggle, and fetch and validate its output."""
+    """Upload the kit and your code, run a kernel on Kaggle, and fetch and validate its output."""
     options = given(args, "owner", "accelerator", "input", "sample", "dry_run", "force", "time_limit")
     if (report := kit.kaggle.push(args.kernel, client=_client(args), **options)) is not None:
         print(report)
@@ -55,9 +56,9 @@ def submit(args: argparse.Namespace) -> None:
 
 
 def scores(args: argparse.Namespace) -> None:
-    """Add earlier submissions and their scores to the manifest."""
+    """Add earlier submissions to the manifest, and refresh the scores that have changed."""
     added = kit.kaggle.pull_scores(args.competition, manifest=args.manifest, client=_client(args))
-    print("\n".join(map(str, added)) or "found no new scored submission")
+    print("\n".join(map(str, added)) or "found no new submission, and no score that has changed")
 
 
 def add_commands(commands: Commands) -> None:
@@ -73,18 +74,24 @@ def add_commands(commands: Commands) -> None:
     _add(parser, "--owner")
     parser.add_argument("--manifest", metavar="CSV", help="bundle this manifest and its members, not the kit")
     parser.add_argument("--file", action="append", default=[], help="bundle this file, not the kit; repeatable")
-    parser.add_argument("--slug", help="default: matchday-kit, or matchday-members")
+    parser.add_argument("--code", action="append", metavar="PATH", help="bundle this module or package; repeatable")
+    parser.add_argument(
+        "--wheel", dest="wheels", action="append", metavar="FILE|NAME==VERSION", help="bundle this wheel; repeatable"
+    )
+    parser.add_argument("--slug", help="default: matchday-kit, or matchday-members, -code or -wheels")
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="new, empty, or an earlier bundle")
 
     parser = add_command(commands, "new", new, "kaggle new kernels/mine --competition SLUG")
     _add(parser, "kernel")
     parser.add_argument("-c", "--competition", metavar="SLUG", help="attach this competition's files")
+    parser.add_argument("--script", action="store_true", help="make a script, and not a notebook")
 
     parser = add_command(commands, "rehearse", rehearse, "kaggle rehearse kernels/elo --rerun")
     _add(parser, "kernel", "--input", "--sample", "--owner", "--time-limit")
     parser.add_argument("--rerun", action="store_true", help="imitate the scoring run: other ids, and more rows")
-    parser.add_argument("--layout", choices=["nested", "flat"], help="how inputs are mounted (default: nested)")
-    parser.add_argument("--python", metavar="PATH", help="the interpreter that runs the notebook")
+    layouts = ["nested", "flat", "organization"]
+    parser.add_argument("--layout", choices=layouts, help="how inputs are mounted (default: nested)")
+    parser.add_argument("--python", metavar="PATH", help="the interpreter that runs the kernel")
 
     parser = add_command(commands, "push", push, "kaggle push kernels/elo --accelerator gpu")
     _add(parser, "kernel", "--input", "--sample", "--owner", "--time-limit", *_PATIENCE)
@@ -113,7 +120,7 @@ def add_commands(commands: Commands) -> None:
 
 _PATIENCE = ("--poll-interval", "--call-limit")
 _SHARED: dict[str, dict[str, Any]] = {
-    "kernel": {"metavar": "KERNEL", "help": "a folder with a notebook and kernel-metadata.json"},
+    "kernel": {"metavar": "KERNEL", "help": "a folder with a notebook or a script, and kernel-metadata.json"},
     "--owner": {"metavar": "USER", "help": "default: the Kaggle client's user"},
     "--input": {"metavar": "DIR", "help": "local copies of the kernel's sources, a folder for each (default: input)"},
     "--sample": {"metavar": "CSV", "help": "the sample to validate against; a kernel finds its own"},

@@ -31,7 +31,7 @@ def blend(args: argparse.Namespace) -> None:
     if args.metric is None and args.recipe is None:
         args.usage_error("the following arguments are required: --metric")
     names = "higher_is_better method sharpness public_rows public_ids public_split truth target folds out_of_fold"
-    names += " recipe sample allow_odd_members"
+    names += " recipe sample allow_odd_members allow_overrides"
     blended = kit.blend(args.manifest, shift=args.shift, clip=dict(args.clip), **given(args, *_JUDGING, *names.split()))
     print(blended)
     if args.output:
@@ -98,6 +98,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--plots", metavar="DIR", help="draw weights, correlation and, with --truth, calibration")
     parser.add_argument(
         "--allow-odd-members", action="store_true", help="though inverted, on another scale, or far ahead"
+    )
+    parser.add_argument(
+        "--allow-overrides", action="store_true", help="a member with only some ids replaces the blend's values there"
     )
     parser.add_argument("--sharpness", type=float, metavar="B", help="default: from the gaps between the scores")
     for flag, parse, form in (("--shift", _shift, "FROM:TO=AMOUNT"), ("--clip", _clip, "COLUMN=LOW:HIGH")):

@@ -1,11 +1,12 @@
-"""The Kaggle round trip: bundle the kit, rehearse a kernel, push it, and submit its output."""
+"""The Kaggle round trip: bundle the kit and your code, rehearse a kernel, push it, and submit its output."""
 
 from ._bundle import Bundle, bundle
 from ._client import Client
 from ._push import fetch, push
 from ._rehearse import rehearse
 from ._scaffold import new_kernel
-from ._submit import Submitted, pull_scores, submit
+from ._submissions import Submitted
+from ._submit import pull_scores, submit
 
 __all__ = [
     "Bundle",

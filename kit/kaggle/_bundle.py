@@ -3,27 +3,32 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import pyarrow as pa
+from typing import Self
 
 from kit._messages import KitError, quote, some
 from kit._paths import user_path
 from kit.blending import read_manifest
-from kit.tables import atomic_write, read_bytes, read_json, write_json, write_table
+from kit.tables import Table, atomic_write, read_bytes, read_json, write_json, write_table
 
 from ._client import Client
-from ._loader import STAMP_FILE, loader_lines
+from ._code import read_code
+from ._loader import PLUS, STAMP_FILE, Attachment, Contents, loader_lines
 from ._names import KIT_SLUG, check_name, check_slug
-from ._wheel import build_wheel
+from ._packages import find_wheels
+from ._secrets import refuse_secret_name
+from ._wheel import build_wheel, kit_wheel
 
 _METADATA_FILE = "dataset-metadata.json"
 _MANIFEST_FILE = "manifest.csv"
-_SECRETS = re.compile(r"\..*|.*\.(env|pem|key|pyc)|kaggle\.json|credentials\.json|access_token", re.IGNORECASE)
+_SLUGS = {"kit": KIT_SLUG, "data": "matchday-members", "code": "matchday-code", "wheels": "matchday-wheels"}
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _UNPACKED_BY_KAGGLE = (".tar", ".tgz", ".7z")
+
+Content = bytes | Path | Table  # of a file in a bundle
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,25 @@ class Bundle:
     dataset: str  # owner/slug
     stamp: str
     folder: Path
+    holds: Contents = "kit"
+
+    @property
+    def attachment(self) -> Attachment:
+        return Attachment(self.dataset, self.stamp, self.holds)
 
     @property
     def loader(self) -> str:
-        """The lines that a notebook runs to import the kit from this very bundle."""
-        return loader_lines(self.dataset, self.stamp)
+        """The lines that a notebook runs to import the kit, the code or the wheels from this very bundle."""
+        return loader_lines([self.attachment])
+
+    def named(self, dataset: str) -> Self:
+        """The same content for another dataset. The folder's metadata is rewritten."""
+        slug = check_slug(dataset.split("/")[1], "the dataset's slug", shortest=6)
+        licenses = [{"name": "apache-2.0" if self.holds == "kit" else "other"}]
+        write_json(
+            {"id": dataset, "title": slug, "licenses": licenses, "isPrivate": True}, self.folder / _METADATA_FILE
+        )
+        return replace(self, dataset=dataset)
 
 
 def bundle(
@@ -47,41 +66,79 @@ def bundle(
     slug: str | None = None,
     manifest: str | os.PathLike[str] | None = None,
     files: Sequence[str | os.PathLike[str]] = (),
+    code: Sequence[str | os.PathLike[str]] = (),
+    wheels: Sequence[str | os.PathLike[str]] = (),
 ) -> Bundle:
-    """Build the dataset folder of the kit or, given a manifest or files, of those.
+    """Build the dataset folder of the kit, or else of a manifest and files, of your code, or of wheels.
 
-    The folder must be new, empty, or an earlier bundle. The dataset is private unless it is uploaded as public.
+    The dataset is private unless it is uploaded as public.
+
+    Args:
+        folder: new, empty, or an earlier bundle.
+        code: your own modules and packages.
+        wheels: wheel files, folders of them, or `name==version` to download one for Kaggle's image.
+
+    Returns:
+        The dataset's name and stamp, and the lines that load it in a notebook.
+
+    Raises:
+        KitError: for a secret, a name that Kaggle would refuse, or a folder that holds other files.
     """
-    folder, is_kit = user_path(folder), manifest is None and not files
-    slug = check_slug(slug or (KIT_SLUG if is_kit else "matchday-members"), "the dataset's slug", shortest=6)
-    dataset = f"{check_name(owner or Client().owner(), 'the owner')}/{slug}"
-    listing = None if manifest is None else read_manifest(manifest)
-    own_files = _check_files([user_path(file) for file in files], has_manifest=listing is not None)
-    members = {} if listing is None else _name_members(listing.local_paths)
-    wheel = dict([build_wheel()]) if is_kit else {}
-    names = sorted([*wheel, *own_files, *(name for name, _ in members.values()), *[_MANIFEST_FILE] * bool(listing)])
-    _clear(folder, keep_out=[*own_files.values(), *(path for _, path in members.values())])
+    given: dict[Contents, object] = {"data": manifest is not None or files, "code": code, "wheels": wheels}
+    holds, *others = [name for name, is_given in given.items() if is_given] or ["kit"]
+    if others:
+        raise KitError(f"found both {holds} and {others[0]}, expected one of them in a bundle")
+    slug = check_slug(slug or _SLUGS[holds], "the dataset's slug", shortest=6)
+    folder, dataset = user_path(folder), f"{check_name(owner or Client().owner(), 'the owner')}/{slug}"
+    if holds == "data":
+        return _bundle_data(folder, dataset, manifest, [user_path(file) for file in files])
+    if holds == "code":
+        return bundle_code(folder, dataset, read_code([user_path(path) for path in code]))
+    if holds == "wheels":
+        with tempfile.TemporaryDirectory(prefix="kit-") as scratch:
+            return bundle_wheels(folder, dataset, find_wheels(list(map(str, wheels)), Path(), Path(scratch)))
+    return _write(folder, dataset, "kit", dict([kit_wheel()]))
 
+
+def bundle_code(folder: Path, dataset: str, code: dict[str, bytes]) -> Bundle:
+    return _write(folder, dataset, "code", dict([build_wheel("kernel-code", "0", code)]))
+
+
+def bundle_wheels(folder: Path, dataset: str, wheels: list[Path]) -> Bundle:
+    return _write(folder, dataset, "wheels", {wheel.name.replace("+", PLUS): wheel for wheel in wheels})
+
+
+def _bundle_data(folder: Path, dataset: str, manifest: str | os.PathLike[str] | None, files: list[Path]) -> Bundle:
+    contents: dict[str, Content] = dict(_check_files(files, has_manifest=manifest is not None))
+    if manifest is not None:
+        listing = read_manifest(manifest)
+        members = _name_members(listing.local_paths)
+        contents |= dict(members.values())
+        contents[_MANIFEST_FILE] = listing.renamed({row: name for row, (name, _) in members.items()})
+    return _write(folder, dataset, "data", contents)
+
+
+def _write(folder: Path, dataset: str, holds: Contents, contents: dict[str, Content]) -> Bundle:
+    names = sorted(contents)
+    _clear(folder, keep_out=[path for path in contents.values() if isinstance(path, Path)])
     # The list comes first, so that a build that is cut short is still known to be the kit's.
     write_json({"made_by": KIT_SLUG, "files": names}, folder / STAMP_FILE)
-    for name, content in _contents(wheel, own_files | dict(members.values())):
+    for name, content in contents.items():
+        if isinstance(content, Table):
+            write_table(content, folder / name, exact=True)
+            continue
         with atomic_write(folder / name) as stream:
-            stream.write(content)
-    if listing is not None:
-        write_table(
-            listing.renamed({row: name for row, (name, _) in members.items()}), folder / _MANIFEST_FILE, exact=True
-        )
+            stream.write(
+                content if isinstance(content, bytes) else read_bytes(content, unpack=content.suffix.lower() in _PACKED)
+            )
     stamp = _stamp(folder, names)
     write_json({"made_by": KIT_SLUG, "files": names, "stamp": stamp}, folder / STAMP_FILE)
-    licenses = [{"name": "apache-2.0" if is_kit else "other"}]
-    write_json({"id": dataset, "title": slug, "licenses": licenses, "isPrivate": True}, folder / _METADATA_FILE)
-    return Bundle(dataset, stamp, folder)
+    return Bundle(dataset, stamp, folder, holds).named(dataset)
 
 
 def flat_name(path: Path) -> str:
     """A file's name in a dataset. Kaggle drops some characters, and unpacks archives to unknown places."""
-    if _SECRETS.fullmatch(path.name) or _SECRETS.fullmatch(path.resolve().name):
-        raise KitError(f"{path}: may hold a secret or a cache, and is never uploaded")
+    refuse_secret_name(path)
     name = Path(path.stem) if path.suffix.lower() in _PACKED else path
     if name.suffix.lower() in _UNPACKED_BY_KAGGLE:
         raise KitError(f"{path}: is an archive, which Kaggle unpacks unpredictably; list its files instead")
@@ -103,12 +160,6 @@ def _check_files(paths: list[Path], has_manifest: bool) -> dict[str, Path]:
 def _name_members(paths: dict[int, Path]) -> dict[int, tuple[str, Path]]:
     """By manifest row. The number keeps files apart that are all called submission.csv."""
     return {row: (f"member-{row + 1:02}-{flat_name(path)}", path) for row, path in paths.items()}
-
-
-def _contents(wheel: dict[str, bytes], files: dict[str, Path]) -> Iterator[tuple[str, bytes | pa.Buffer]]:
-    yield from wheel.items()
-    for name, path in files.items():
-        yield name, read_bytes(path, unpack=path.suffix.lower() in _PACKED)
 
 
 def _clear(folder: Path, keep_out: list[Path]) -> None:

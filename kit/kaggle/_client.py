@@ -4,6 +4,8 @@ It runs as a process of its own: importing it signs in, and its calls have no ti
 """
 
 import importlib.util
+import inspect
+import json
 import os
 import re
 import subprocess
@@ -16,6 +18,8 @@ from typing import TypeVar
 from kit._messages import KitError
 from kit._progress import progress_bar
 
+from . import _launch
+
 Answer = TypeVar("Answer")
 
 _SIGN_IN = (
@@ -24,7 +28,9 @@ _SIGN_IN = (
 )
 _SECRET_VARIABLES = ("KAGGLE_KEY", "KAGGLE_API_TOKEN")
 _SECRET_SHAPES = r"KGAT_\w+|\b[0-9a-f]{32}\b"
+_SHORTEST_KEY = 20
 _TRIES = 4
+_LONGEST_REASON = 500  # characters; a proxy may answer with a whole page
 
 
 class CallError(KitError):
@@ -65,8 +71,9 @@ class Client:
         command = f"kaggle {arguments[0]} {arguments[1]}"
         for attempt in range(_TRIES):
             status, output = self._run(arguments, command, self.transfer_limit if transfer else self.call_limit)
-            code = re.search(r"\b([45]\d\d) (?:Client|Server) Error", output) if status else None
-            if not code or code[1] != "429" or attempt == _TRIES - 1:
+            output, _, refusal = output.partition(f"\n{_launch.REFUSAL}")
+            code = int(refusal[:3]) if status and refusal else None
+            if code != 429 or attempt == _TRIES - 1:
                 break
             time.sleep(self.poll_interval * 2**attempt)  # a refused request did nothing, so it is safe to repeat
         if "User cancelled operation" in output:
@@ -75,7 +82,9 @@ class Client:
             raise KitError(_SIGN_IN)
         found = None if status else re.search(expect, output)
         if found is None:
-            raise CallError(f"`{command}` failed: {output.strip() or 'it printed nothing'}", code and int(code[1]))
+            reason = _reason(refusal[3:]) if code else ""
+            said = f"{reason}\n" * (reason not in output) + (output.strip() or "it printed nothing")
+            raise CallError(f"`{command}` failed: {said}", code)
         return found
 
     def wait(self, doing: str, look: Callable[[], Answer | None], limit: float, remedy: str) -> Answer:
@@ -100,7 +109,7 @@ class Client:
             raise KitError("the Kaggle client is not installed; install the kit's extra `kaggle`")
         try:
             done = subprocess.run(
-                [sys.executable, "-P", "-X", "utf8", "-m", "kaggle", "-W", *map(str, arguments)],
+                [sys.executable, "-P", "-X", "utf8", "-c", inspect.getsource(_launch), "-W", *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -111,6 +120,23 @@ class Client:
                 f"`{command}` gave no answer in {limit:g} s, and may or may not have taken effect"
             ) from None
         return done.returncode, redact(done.stdout.decode(errors="replace").replace("\r\n", "\n"))
+
+
+def _reason(body: str) -> str:
+    """Kaggle's own words in the body of a refusal."""
+    try:
+        answer = json.loads(body)
+        return redact(str(answer.get("error", answer)["message"]))[:_LONGEST_REASON]
+    except (ValueError, AttributeError, KeyError, TypeError):
+        return body.strip().removeprefix("{}")[:_LONGEST_REASON]
+
+
+def holds_credentials(content: bytes) -> bool:
+    """Whether this has a Kaggle token in it, or the key that this process signs in with."""
+    # A shorter value is no real key, and could occur by chance.
+    own = [value for name in _SECRET_VARIABLES if len(value := os.environ.get(name, "")) >= _SHORTEST_KEY]
+    shapes = [*map(re.escape, own), rf"KGAT_\w{{{_SHORTEST_KEY}}}"]
+    return re.search("|".join(shapes).encode(), content) is not None
 
 
 def redact(text: str) -> str:

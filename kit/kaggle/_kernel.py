@@ -1,22 +1,20 @@
-"""A kernel's folder, and all that is built from it before a rehearsal or a push."""
+"""A kernel's folder: its metadata, its sources and its sample."""
 
+import glob
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from kit._messages import KitError, quote
 from kit._paths import user_path
-from kit._runtime import Runtime, files_under, matches_end, only, runtime
-from kit.blending import read_manifest
+from kit._runtime import SAMPLE_PATTERN, Runtime, files_under, last_stage, matches_end, only, runtime, shortest_ending
 from kit.submissions import Report, Template, find_metric, validate
-from kit.tables import write_json
 
 from . import _metadata
-from ._bundle import Bundle, bundle
-from ._loader import first_cell
+from ._bundle import flat_name
 from ._names import KIT_SLUG, OWNER, check_name
-from ._notebook import Notebook, staged_notebook
 
 _DOWNLOADS = {
     "competition_sources": "kaggle competitions download {} --unzip -p {}",
@@ -24,13 +22,6 @@ _DOWNLOADS = {
     "kernel_sources": "kaggle kernels output {} -p {}",
     "model_sources": "kaggle models instances versions download {} --untar -p {}",
 }
-
-
-@dataclass(frozen=True)
-class Staged:
-    bundles: list[Bundle]  # the kit's first
-    notebook: Notebook
-    folder: Path  # what `kaggle kernels push` takes
 
 
 @dataclass(frozen=True)
@@ -90,13 +81,30 @@ class Kernel:
 
     @property
     def files(self) -> list[Path]:
-        return [self.folder / str(name) for name in self.settings.get("files", [])]
+        return [self.folder / user_path(name) for name in self.settings.get("files", [])]
+
+    @property
+    def code(self) -> list[Path]:
+        return [self.folder / user_path(name) for name in self.settings.get("code", [])]
+
+    @property
+    def code_file(self) -> Path:
+        return self.folder / self.metadata["code_file"]
+
+    @property
+    def is_script(self) -> bool:
+        return self.metadata["kernel_type"] == "script"
 
     @property
     def sources(self) -> dict[str, str]:
         """What the user attaches, beside the kit's own datasets: each name, and the key that lists it."""
-        own = (f"{self.owner}/{KIT_SLUG}", f"{self.owner}/{self.slug}-data")
+        parts = ["data", *(key for key in ("code", "wheels") if self.settings.get(key))]
+        own = (f"{self.owner}/{KIT_SLUG}", *(self.dataset(part) for part in parts))
         return {name: key for key in _metadata.SOURCES for name in self.metadata[key] if name not in own}
+
+    def dataset(self, part: str) -> str:
+        """The name of the kernel's own dataset of `data`, `code` or `wheels`."""
+        return f"{self.owner}/{self.slug}-{part}"
 
     def local_copy(self, source: str) -> Path:
         key = self.sources[source]
@@ -113,7 +121,7 @@ class Kernel:
             return user_path(given)
         if not self.writes_submission:
             return None
-        pattern = self.settings.get("sample", "sample*submission*")
+        pattern = self.settings.get("sample", SAMPLE_PATTERN)
         found = [path for path in self.files if matches_end(path, pattern)]
         for key in ("competition_sources", "dataset_sources"):
             copies = (self.local_copy(name) for name, listed in self.sources.items() if listed == key)
@@ -123,7 +131,22 @@ class Kernel:
                 f"{self.folder}: found no sample submission ({quote(pattern)}) to validate its output against; "
                 f"give --sample, or name it under kit.sample in {_metadata.FILE}"
             )
-        return only(found, pattern)
+        latest = last_stage(found)
+        key = f'"sample": "{shortest_ending(found[0], found)}"'
+        sample = only(latest, pattern, f"name it in the section kit of {_metadata.FILE}, such as {key}")
+        if len(found) > 1:
+            print(f"the sample is the last stage's, {sample.name}; for another, put {key} in the section kit")
+        return sample
+
+    def sample_ending(self, sample: Path) -> str:
+        """A pattern for the end of the sample's path on Kaggle, under any layout."""
+        if sample.resolve() in [file.resolve() for file in self.files]:
+            return f"{self.slug}-data*/{flat_name(sample)}"
+        for source in self.sources:
+            with suppress(KitError, ValueError):  # a push needs no local copy of the other sources
+                inner = sample.absolute().relative_to(self.local_copy(source))
+                return glob.escape(f"{source.split('/')[-1]}/{inner.as_posix()}")
+        return glob.escape(sample.name)
 
     def read_sample(self, sample: Path | None) -> Template | None:
         metric = find_metric(self.settings.get("metric"))
@@ -137,23 +160,3 @@ class Kernel:
             return output
         options = {key: self.settings.get(key) for key in ("metric", "kind", "id_column")}
         return validate(output, sample, **options).require()
-
-    def stage(self, scratch: Path) -> Staged:
-        """Build the datasets, and the notebook that accepts only those."""
-        bundles = [bundle(scratch / "kit", owner=self.owner)]
-        manifest = self.folder / self.settings["manifest"] if "manifest" in self.settings else None
-        if manifest is not None:
-            attached = [name for name in read_manifest(manifest).attached_sources if name not in self.sources]
-            if attached:
-                raise KitError(f"{manifest}: has a member in {quote(attached[0])}; add that to kernel_sources")
-        if manifest or self.files:
-            slug = f"{self.slug}-data"
-            bundles.append(bundle(scratch / "data", owner=self.owner, slug=slug, manifest=manifest, files=self.files))
-
-        stamps = {each.dataset: each.stamp for each in bundles}
-        notebook = staged_notebook(self.folder / self.metadata["code_file"], first_cell(stamps, self.accelerator))
-        datasets = list(dict.fromkeys([*stamps, *self.metadata["dataset_sources"]]))
-        write_json(notebook, scratch / "kernel" / "notebook.ipynb")
-        sent = self.metadata | {"code_file": "notebook.ipynb", "dataset_sources": datasets}
-        write_json(sent, scratch / "kernel" / _metadata.FILE)
-        return Staged(bundles, notebook, scratch / "kernel")

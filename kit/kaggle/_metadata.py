@@ -21,7 +21,9 @@ _FLAGS = {"is_private": True, "enable_internet": False, "enable_gpu": False, "en
 _TEXTS = ("id", "title", "code_file", "language", "kernel_type", "machine_shape", "docker_image")
 _KEYS = {*_TEXTS, *_FLAGS, *SOURCES, "docker_image_pinning_type", "keywords", "kit"}
 _KIT_TEXTS = ("manifest", "sample", "output", "metric", "kind", "id_column")
-_KIT_KEYS: dict[str, type] = dict.fromkeys(_KIT_TEXTS, str) | {"files": list, "submission": bool}
+_KIT_LISTS = ("files", "code", "wheels")
+_KIT_KEYS: dict[str, type] = dict.fromkeys(_KIT_TEXTS, str) | dict.fromkeys(_KIT_LISTS, list) | {"submission": bool}
+_WANTED = {str: "text", list: "a list of names", bool: "true or false"}
 _SHAPES = {
     "gpu": ["NvidiaTeslaT4", "NvidiaL4", "NvidiaL4X1", "NvidiaTeslaA100", "NvidiaH100", "NvidiaRtxPro6000"],
     "tpu": ["TpuV5E8", "TpuV6E8"],
@@ -35,11 +37,11 @@ def read_metadata(path: Path, accelerator: str | None) -> dict[str, Any]:
     def refuse(key: str, wanted: str, within: dict[str, Any] = given) -> NoReturn:
         raise KitError(f"{path}, {key}: found {quote(within[key]) if key in within else 'nothing'}, expected {wanted}")
 
-    metadata: dict[str, Any] = (
-        {"language": "python", "kernel_type": "notebook", "kit": {}} | _FLAGS | {key: [] for key in SOURCES}
-    )
+    metadata: dict[str, Any] = {"language": "python", "kit": {}} | _FLAGS | {key: [] for key in SOURCES}
     metadata |= {key: value for key, value in given.items() if value not in (None, "", "None")}
     for key in metadata.keys() - _KEYS:
+        if key in _KIT_KEYS:
+            refuse(key, "it inside the section kit")
         refuse(key, f"no such key{did_you_mean(key, _KEYS)}: Kaggle would ignore it, or prefer id_no to id")
     for key in _TEXTS:
         if not isinstance(metadata.get(key, None if key in ("id", "title", "code_file") else ""), str):
@@ -52,14 +54,19 @@ def read_metadata(path: Path, accelerator: str | None) -> dict[str, Any]:
         sources = metadata[key]
         if not isinstance(sources, list) or not all(re.fullmatch(pattern, str(one), re.ASCII) for one in sources):
             refuse(key, f"a list of {form}")
-    for key, wanted in (("language", "python"), ("kernel_type", "notebook")):
-        if metadata[key] != wanted:
-            refuse(key, wanted)
+    kernel_type = "script" if metadata["code_file"].lower().endswith(".py") else "notebook"
+    if metadata.setdefault("kernel_type", kernel_type) != kernel_type:
+        refuse("kernel_type", f"{kernel_type}, since the code_file is {quote(metadata['code_file'])}")
+    if metadata["language"] != "python":
+        refuse("language", "python")
     if not isinstance(settings := metadata["kit"], dict):
         refuse("kit", "an object")
     for key, value in settings.items():
-        if not isinstance(value, _KIT_KEYS.get(key, ())):
-            refuse(key, f"under kit: files (a list), submission (true or false), or {', '.join(_KIT_TEXTS)}", settings)
+        if key not in _KIT_KEYS:
+            refuse(key, f"no such key{did_you_mean(key, _KIT_KEYS)}: those of kit are {', '.join(_KIT_KEYS)}", settings)
+        are_names = not isinstance(value, list) or all(isinstance(name, str) and name for name in value)
+        if not isinstance(value, _KIT_KEYS[key]) or not are_names:
+            refuse(key, _WANTED[_KIT_KEYS[key]], settings)
     if settings.get("submission") is False and "output" not in settings:
         refuse("output", "under kit, the name of the file that the notebook writes in place of a submission", settings)
     _check_names(metadata, path)

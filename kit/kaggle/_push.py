@@ -16,12 +16,12 @@ from kit._runtime import MISSING_ACCELERATOR
 from kit.submissions import Report
 from kit.tables import content_hash, read_json
 
-from . import _metadata
+from . import _metadata, _notebook, _script
 from ._client import CallError, Client, redact
 from ._datasets import publish
 from ._kernel import Kernel
-from ._notebook import is_as_pushed
 from ._record import Pushed
+from ._stage import Staged
 
 _UNFINISHED = ("QUEUED", "RUNNING", "CANCEL_REQUESTED", "NEW_SCRIPT")
 _LOG_LINES = 40
@@ -41,7 +41,7 @@ def push(
 ) -> Report | Path | None:
     """Upload what changed, run the kernel on Kaggle, and fetch and validate its output.
 
-    The notebook refuses any other stamp than those just uploaded, so a run that completes used this code.
+    The kernel refuses any other stamp than those just uploaded, so a run that completes used this code.
 
     Args:
         accelerator: `cpu`, `gpu` or `tpu`, in place of the metadata's.
@@ -56,19 +56,22 @@ def push(
     sample_path = str(found.resolve()) if found else None
     read.read_sample(found)  # a bad sample should not wait for the run to show
     with tempfile.TemporaryDirectory(prefix="kit-") as scratch:
-        staged = read.stage(Path(scratch))
-        stamps = {each.dataset: each.stamp for each in staged.bundles}
+        staged = Staged.build(read, Path(scratch), found)
+        if staged.forgotten:
+            warn(f"{read.code_file}: {staged.advice}")
         if dry_run:
-            print(*(f"would upload {name}, unless it serves stamp {stamp}" for name, stamp in stamps.items()), sep="\n")
+            for each in staged.bundles:
+                print(f"would upload {each.dataset}, unless it serves stamp {each.stamp}")
             print(f"would push {read.ref} with {json.dumps(read_json(staged.folder / _metadata.FILE), indent=2)}")
             print(f"would validate {read.output_name} against {sample_path}" if found else "would validate nothing")
             return None
 
         pulled = _pull(client, read.ref, Path(scratch, "before"))
+        _refuse_other_type(read, pulled)
         if not force:
             _refuse_edits(read, pulled)
-        for each in staged.bundles:
-            publish(client, each, force=force, limit=time_limit)
+        staged = staged.attaching([publish(client, each, force=force, limit=time_limit) for each in staged.bundles])
+        stamps = {each.dataset: each.stamp for each in staged.bundles}
         # The uploads may have taken a while.
         pulled = _pull(client, read.ref, Path(scratch, "now"))
         (_keep_edits if force else _refuse_edits)(read, pulled)
@@ -131,8 +134,20 @@ def _pull(client: Client, kernel: str, folder: Path, *options: str) -> Path | No
     return next(path for path in folder.iterdir() if path.name != _metadata.FILE)
 
 
+def _refuse_other_type(kernel: Kernel, pulled: Path | None) -> None:
+    if pulled is not None and pulled.suffix != (".py" if kernel.is_script else ".ipynb"):
+        raise KitError(
+            f"{kernel.ref} is no Python {kernel.metadata['kernel_type']} on Kaggle, where a kernel's type is fixed; "
+            "give this one another id and title"
+        )
+
+
+def _is_as_pushed(pulled: Path) -> bool:
+    return _notebook.is_as_pushed(pulled) if pulled.suffix == ".ipynb" else _script.is_as_pushed(pulled)
+
+
 def _refuse_edits(kernel: Kernel, pulled: Path | None) -> None:
-    if pulled is not None and not is_as_pushed(pulled):
+    if pulled is not None and not _is_as_pushed(pulled):
         raise KitError(
             f"{kernel.ref} was edited on Kaggle since the last push, or not made by one. "
             f"`kaggle kernels pull {kernel.ref}` gets it; --force replaces it and keeps a copy"
@@ -140,7 +155,7 @@ def _refuse_edits(kernel: Kernel, pulled: Path | None) -> None:
 
 
 def _keep_edits(kernel: Kernel, pulled: Path | None) -> None:
-    if pulled is not None and not is_as_pushed(pulled):
+    if pulled is not None and not _is_as_pushed(pulled):
         copy = kernel.outputs / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}{pulled.suffix}"
         copy.parent.mkdir(exist_ok=True)
         shutil.copyfile(pulled, copy)

@@ -5,34 +5,21 @@ import math
 import os
 import re
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
-from kit._messages import KitError, warn
+from kit._messages import KitError, count, warn
 from kit._paths import user_path
-from kit.blending import add_to_manifest, recorded
 from kit.submissions import validate
-from kit.tables import atomic_write, content_hash
+from kit.tables import content_hash
 
 from ._client import CallError, Client
 from ._datasets import served_stamp
 from ._kernel import Kernel
-from ._names import check_name
 from ._record import Pushed
+from ._submissions import Submissions, Submitted
 
 _PAGE_SIZE = 200
 _UNCHECKED = "--no-validate sends a file that you know to be right"
-
-
-@dataclass(frozen=True)
-class Submitted:
-    ref: int  # Kaggle's number for the submission
-    score: float
-    file: Path
-    manifest: Path
-
-    def __str__(self) -> str:
-        return f"submission {self.ref} scored {self.score}; kept as {self.file} and listed in {self.manifest}"
 
 
 def submit(
@@ -53,14 +40,22 @@ def submit(
 ) -> Submitted:
     """Validate, submit, wait for the score, and add a copy of the file to the manifest.
 
+    For a file that `Blend.save` wrote, the manifest also gets its recipe and predicted score.
+
     Args:
         entry: a file or, for a code competition, a kernel's folder: its last pushed version is submitted.
         manifest: by default `submissions/COMPETITION/manifest.csv`.
         test: the test set, whose ids count in place of the sample's.
         check: without it, the file is sent as it is, unvalidated.
-        force: submit a file that the manifest shows to have been scored already.
+        force: submit a file that the manifest shows to have been submitted already.
+
+    Returns:
+        The submission. Its `score` is None while Kaggle shows the placeholder 0; `pull_scores` fetches the real one.
+
+    Raises:
+        KitError: if the file is invalid, or Kaggle refuses it or cannot score it, with Kaggle's reason.
     """
-    client, entry, manifest = client or Client(), user_path(entry), _manifest_path(manifest, competition)
+    client, entry, submissions = client or Client(), user_path(entry), Submissions.of(competition, manifest)
     options = {"metric": metric, "kind": kind, "id_column": id_column}
     source: list[object] = []
     if entry.is_dir():
@@ -79,56 +74,75 @@ def submit(
         for problem in report.warnings:
             warn(f"{entry}: {problem.text}")
     digest = content_hash(entry)
-    if digest in recorded(manifest, "sha256") and not force and not source:
-        raise KitError(f"{entry}: has been scored already, as {manifest} shows; --force spends a submission on it")
+    if (earlier := submissions.with_content(digest)) and not force and not source:
+        done = "scored" if earlier["score"] else "submitted"
+        raise KitError(f"{entry}: has been {done} already, as {submissions.path} shows; --force spends a submission")
 
     # The copy is what is sent, so a later change to the file cannot come between it and its score.
-    copy = _keep(entry, manifest, digest)
+    copy = submissions.keep(entry, digest)
+    if before := _allowance(client, competition):
+        print(before)
     arguments = [competition, f"--message={message or entry.name}", *(source or ["-f", copy.resolve()]), "-q"]
-    ref = int(client.call("competitions", "submit", *arguments, expect=r"Submission ref: (\d+)", transfer=True)[1])
-    print(f"submitted as {ref}")
+    try:
+        ref = int(client.call("competitions", "submit", *arguments, expect=r"Submission ref: (\d+)", transfer=True)[1])
+    except CallError as error:
+        raise CallError(f"{error}\n{before}".strip(), error.status) from error
+    print("; ".join(filter(None, [f"submitted as {ref}", _allowance(client, competition)])))
     remedy = f"nothing is recorded yet, and `kit kaggle scores {competition}` will record it"
     score = client.wait(f"waiting for the score of {ref}", lambda: _score(client, ref), time_limit, remedy)
-    add_to_manifest(manifest, copy, score, sha256=digest, ref=str(ref), note=message)
-    return Submitted(ref, score, copy, manifest)
+    return submissions.add(ref, score, copy, message)
 
 
 def pull_scores(
     competition: str, *, manifest: str | os.PathLike[str] | None = None, client: Client | None = None
 ) -> list[Submitted]:
-    """Add each scored submission that the manifest lacks, with its file as Kaggle has it."""
-    client, manifest = client or Client(), _manifest_path(manifest, competition)
+    """Refresh the manifest's scores, and add each submission that it lacks, with its file as Kaggle has it.
+
+    Returns:
+        The submissions whose score has changed, and then those that were added.
+    """
+    client, submissions = client or Client(), Submissions.of(competition, manifest)
     arguments = [competition, "--format", "json", "--page-size", _PAGE_SIZE]
-    listing = client.call("competitions", "submissions", *arguments, expect=r"(?ms)^\[.*^\]|No submissions found")[0]
-    submissions = json.loads(listing) if listing.startswith("[") else []
-    if len(submissions) == _PAGE_SIZE:
+    answer = client.call("competitions", "submissions", *arguments, expect=r"(?ms)^\[.*^\]|No submissions found")[0]
+    listing = json.loads(answer) if answer.startswith("[") else []
+    if len(listing) == _PAGE_SIZE:
         warn(f"the client lists only the latest {_PAGE_SIZE} submissions")
-    added = []
-    known = recorded(manifest, "ref")
-    for submission in reversed(submissions):
-        ref, score = submission["ref"], _as_score(submission["publicScore"])
-        if str(ref) in known:
-            continue
-        if not submission["status"].endswith("COMPLETE") or score is None:
-            warn(f"submission {ref} has no score ({submission['status'].split('.')[-1].lower()}), so it is left out")
+    known, scores = submissions.refs(), {}
+    for one in reversed(listing):
+        if one["status"].endswith("COMPLETE") and (score := _as_score(one["publicScore"])) is not None:
+            scores[one["ref"]] = score
+        else:
+            outcome = "its row stays as it is" if one["ref"] in known else "it is left out"
+            warn(f"submission {one['ref']} has no score ({one['status'].split('.')[-1].lower()}), so {outcome}")
+    done = submissions.refresh(scores)
+    for one in reversed(listing):
+        if (ref := one["ref"]) in known or ref not in scores:
             continue
         with tempfile.TemporaryDirectory(prefix="kit-") as scratch:
             try:
                 client.call("competitions", "submission-download", ref, "-p", scratch, "-q", transfer=True)
                 file = next(Path(scratch).iterdir())
             except (CallError, StopIteration) as error:
-                warn(f"submission {ref} scored {score}, but its file cannot be had, so it is left out ({error})")
+                warn(f"submission {ref} scored {scores[ref]}, but its file cannot be had, so it is left out ({error})")
                 continue
-            digest = content_hash(file)
-            copy = _keep(file, manifest, digest)
-        if add_to_manifest(manifest, copy, score, sha256=digest, ref=str(ref), note=submission["description"] or ""):
-            added.append(Submitted(ref, score, copy, manifest))
-    return added
+            if not submissions.with_content(digest := content_hash(file)):
+                done.append(submissions.add(ref, scores[ref], submissions.keep(file, digest), one["description"] or ""))
+    return done
 
 
-def _manifest_path(given: str | os.PathLike[str] | None, competition: str) -> Path:
-    check_name(competition, "the competition")
-    return user_path(given or Path("submissions", competition, "manifest.csv"))
+def _allowance(client: Client, competition: str) -> str:
+    """How many submissions are left, in words. It is only ever told, since Kaggle alone decides."""
+    counts = r"today: (\d+)\nLifetime submissions: (\d+)\nRemaining today: (\d+)(.*)"
+    try:
+        today, ever, left, remark = client.call(
+            "competitions", "submission-limits", competition, expect=counts
+        ).groups()
+    except CallError:
+        return ""
+    if not any(map(int, (today, ever, left))):  # so they are until a first submission has made a team
+        return ""
+    renewal = "; the count starts again at midnight UTC" * (left == "0" and not remark)
+    return f"{count(int(left), 'submission')} left today{remark}, {today} made{renewal}"
 
 
 def _validated_output(client: Client, kernel: Kernel, pushed: Pushed) -> Path:
@@ -139,17 +153,6 @@ def _validated_output(client: Client, kernel: Kernel, pushed: Pushed) -> Path:
         if served_stamp(client, dataset) != stamp:
             raise KitError(f"{dataset} has changed since {pushed.run}, whose scoring run would refuse it; push again")
     return output
-
-
-def _keep(file: Path, manifest: Path, digest: str) -> Path:
-    """A copy named by its content, which nothing else will ever overwrite."""
-    suffix = file.suffix.lower()
-    copy = manifest.parent / "submitted" / f"{digest[:16]}{'.csv' * (suffix in ('.gz', '.bz2', '.xz'))}{suffix}"
-    with atomic_write(copy) as stream:
-        stream.write(file.read_bytes())
-    if content_hash(copy) != digest:
-        raise KitError(f"{file}: changed while it was being read; try again")
-    return copy
 
 
 def _score(client: Client, ref: int) -> float | None:

@@ -1,30 +1,35 @@
-"""The running kit as a pure-Python wheel. It is built from the package itself, so no checkout is needed."""
+"""Modules as a pure-Python wheel. The kit's is built from the running package, so no checkout is needed."""
 
 import base64
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import resources
 from importlib.resources.abc import Traversable
 
 import kit
 
 
-def build_wheel() -> tuple[str, bytes]:
+def kit_wheel() -> tuple[str, bytes]:
+    sources = dict(_sources(resources.files(kit), "kit"))
+    return build_wheel("matchday-kit", kit.__version__, sources, "License: Apache-2.0\n")
+
+
+def build_wheel(name: str, version: str, sources: Mapping[str, bytes], more_metadata: str = "") -> tuple[str, bytes]:
     """The file's name and content. The same sources give the same bytes on any machine."""
-    stem = f"matchday_kit-{kit.__version__}"
-    files = dict(sorted(_sources(resources.files(kit), "kit")))
-    metadata = f"Metadata-Version: 2.1\nName: matchday-kit\nVersion: {kit.__version__}\nLicense: Apache-2.0\n"
+    stem = f"{name.replace('-', '_')}-{version}"
+    files = dict(sorted(sources.items()))
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{more_metadata}"
     files[f"{stem}.dist-info/METADATA"] = metadata.encode()
     files[f"{stem}.dist-info/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: kit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    record = [f"{name},sha256={_digest(content)},{len(content)}" for name, content in files.items()]
+    record = [f"{path},sha256={_digest(content)},{len(content)}" for path, content in files.items()]
     files[f"{stem}.dist-info/RECORD"] = "\n".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
 
     wheel = io.BytesIO()
     with zipfile.ZipFile(wheel, "w") as archive:  # stored, since compressors differ between machines
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)
+        for path, content in files.items():
+            entry = zipfile.ZipInfo(path)
             entry.create_system, entry.external_attr = 3, 0o644 << 16
             archive.writestr(entry, content)
     return f"{stem}-py3-none-any.whl", wheel.getvalue()

@@ -9,10 +9,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 KEY = "made-up-key-for-the-stand-in"
+NO_MORE_TODAY = "Submission not allowed: your team has used its daily allowance"
 
 
 class Refusal(Exception):
-    pass
+    """An HTTP error. Kaggle nests its reason where the client does not look."""
+
+    def __init__(self, status, reason="made-up reason", nested=True):
+        error = {"code": status, "message": reason}
+        self.status, self.body = status, {"error": error} if nested else error
 
 
 class StandIn(ThreadingHTTPServer):
@@ -24,6 +29,10 @@ class StandIn(ThreadingHTTPServer):
         self.calls, self.scripts, self.blobs = [], defaultdict(list), {}
         self.datasets, self.processing = {}, {}  # by owner/slug: the files served, and those still to be
         self.kernels, self.submissions = defaultdict(list), []
+        self.deleted = set()  # datasets, whose names stay taken
+        self.daily_limit = 5
+        self.has_results = True  # until it has, every submission scores 0.0
+        self.score = lambda ref, content: f"0.6{ref}"
         self.competitions = {}  # by slug: its files
         self.lag = 0  # status checks during which the old version is still served, and called ready
         self.run = lambda request: {"files": {"submission.csv": b"id,won\n1,0.25\n2,0.75\n"}}
@@ -36,7 +45,7 @@ class StandIn(ThreadingHTTPServer):
         return settings | folders | {"KAGGLE_USERNAME": "tester", "KAGGLE_KEY": KEY}
 
     def script(self, method, *answers):
-        """Each answer is a reply, an HTTP status, "hang", or None for the usual."""
+        """Each answer is a reply, an HTTP status, a Refusal, "hang", or None for the usual."""
         self.scripts[method] += answers
 
     def requests(self, method):
@@ -48,8 +57,8 @@ class StandIn(ThreadingHTTPServer):
         if scripted == "hang":
             self.closing.wait(30)
             scripted = 500
-        if isinstance(scripted, int):
-            raise Refusal(scripted)
+        if isinstance(scripted, int | Refusal):
+            raise Refusal(scripted) if isinstance(scripted, int) else scripted
         return getattr(self, method)(body) if scripted is None else scripted
 
     def serve(self, name, content):
@@ -79,7 +88,9 @@ class StandIn(ThreadingHTTPServer):
         return self._receive(f"{body['ownerSlug']}/{body['datasetSlug']}", body["body"]["files"])
 
     def GetDatasetStatus(self, body):
-        if (name := f"{body['ownerSlug']}/{body['datasetSlug']}") in self.processing:
+        if (name := f"{body['ownerSlug']}/{body['datasetSlug']}") in self.deleted:
+            return {"status": "DELETED"}
+        if name in self.processing:
             self.processing[name][0] -= 1
             if self.processing[name][0] < 0:
                 self.datasets[name] = self.processing.pop(name)[1]
@@ -104,9 +115,10 @@ class StandIn(ThreadingHTTPServer):
 
     def SaveKernel(self, body):
         versions = self.kernels[body["slug"]]
-        versions.append(
-            {"text": body["text"], "statuses": ["QUEUED", "COMPLETE"], "log": "", "files": {}} | self.run(body)
-        )
+        if versions and versions[0]["type"] != body["kernelType"]:
+            return {"error": "You cannot change the editor type of a kernel"}
+        sent = {"text": body["text"], "type": body["kernelType"]}
+        versions.append(sent | {"statuses": ["QUEUED", "COMPLETE"], "log": "", "files": {}} | self.run(body))
         return {"versionNumber": len(versions), "url": "made-up"}
 
     def _version(self, body):
@@ -115,7 +127,8 @@ class StandIn(ThreadingHTTPServer):
         return versions[int(body.get("versionLabel", "v0")[1:]) - 1]
 
     def GetKernel(self, body):
-        source = {"source": self._version(body)["text"], "language": "python", "kernelType": "notebook"}
+        version = self._version(body)
+        source = {"source": version["text"], "language": "python", "kernelType": version["type"]}
         return {"blob": source | {"slug": body["kernelSlug"]}, "metadata": {"ref": body["kernelSlug"]}}
 
     def GetKernelSessionStatus(self, body):
@@ -127,15 +140,23 @@ class StandIn(ThreadingHTTPServer):
         files = [{"fileName": name, "url": self.serve(name, content)} for name, content in version["files"].items()]
         return {"files": files, "log": json.dumps([{"stream_name": "stderr", "time": 1, "data": version["log"]}])}
 
+    def GetSubmissionLimits(self, body):
+        """All are zero until the first submission has made a team."""
+        made = len(self.submissions)
+        return {"numToday": made, "numTotal": made, "numAllowedNow": self.daily_limit - made} if made else {}
+
     def CreateSubmission(self, body):
+        if len(self.submissions) >= self.daily_limit:
+            raise Refusal(400, NO_MORE_TODAY)
         ref, content = len(self.submissions) + 1, self.blobs.get(body.get("blobFileTokens"))
-        self.submissions.append({"ref": ref, "status": "COMPLETE", "publicScore": f"0.6{ref}", "content": content})
+        score = self.score(ref, content)
+        self.submissions.append({"ref": ref, "status": "COMPLETE", "publicScore": score, "content": content})
         return {"message": "received", "ref": ref}
 
     CreateCodeSubmission = CreateSubmission
 
     def GetSubmission(self, body):
-        facts = self.submissions[int(body["ref"]) - 1]
+        facts = self.submissions[int(body["ref"]) - 1] | ({} if self.has_results else {"publicScore": "0.00000"})
         return {key: value for key, value in facts.items() if key != "content"} | {"date": "2027-01-01T00:00:00Z"}
 
     def ListSubmissions(self, body):
@@ -150,7 +171,7 @@ class Handler(BaseHTTPRequestHandler):
         try:
             answer = self.server.answer(self.path.split("/")[-1], json.loads(self._body() or "{}"))
         except Refusal as refusal:
-            return self._send(refusal.args[0], b"{}")
+            return self._send(refusal.status, json.dumps(refusal.body).encode())
         return (
             self._send(302, b"", Location=answer)
             if isinstance(answer, str)

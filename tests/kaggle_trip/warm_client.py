@@ -23,9 +23,10 @@ class WarmClient(subprocess.Popen):
         super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1, env=kept)
 
     def run(self, command, timeout, **_):
-        """Stands for `subprocess.run` of `python -m kaggle`."""
+        """Stands for `subprocess.run` of `python -c PROGRAM` or `python -m kaggle`."""
         with tempfile.NamedTemporaryFile() as output:
-            call = [command[command.index("-m") + 1 :], dict(os.environ), os.path.realpath("."), output.name, timeout]
+            start = command.index("-c" if command[1] != "-m" else "-m")
+            call = [command[start:], dict(os.environ), os.path.realpath("."), output.name, timeout]
             print(json.dumps(call), file=self.stdin)
             return subprocess.CompletedProcess(command, int(self.stdout.readline()), output.read())
 
@@ -38,9 +39,13 @@ def be_the_client(arguments, environment, folder, output, limit):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    sys.argv = arguments
+    flag, program, *rest = arguments
+    sys.argv = [flag, *rest]
     try:
-        runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)
+        if flag == "-m":
+            runpy.run_module(program, run_name="__main__", alter_sys=True)
+        else:
+            exec(program, {"__name__": "__main__"})
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except Exception:

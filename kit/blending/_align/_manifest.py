@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -57,6 +58,28 @@ class Manifest:
         self._check(attached)
         return [path for _, path in sorted((self.local_paths | attached).items())]
 
+    @property
+    def from_kaggle(self) -> np.ndarray:
+        """The rows that record a submission, and so hold Kaggle's own score or none."""
+        return np.array([bool(ref) for ref in _cells(self.table, "ref")]) & (self.table.find("sha256") is not None)
+
+    @property
+    def blends(self) -> dict[str, tuple[float, float]]:
+        """By label, the members that are submitted blends, with the predicted score and its error, or NaN."""
+        if (at := self.table.find("recipe")) is None or not self.from_kaggle.any():
+            return {}
+        predicted = zip(*(self.numbers(name).tolist() for name in ("predicted", "predicted_error")), strict=True)
+        rows = zip(self.labels, self.table.text(at).to_pylist(), predicted, strict=True)
+        return {label: estimate for label, recipe, estimate in rows if recipe}
+
+    def numbers(self, column: str) -> np.ndarray:
+        """NaN where a cell is empty, or there is no such column."""
+        at = self.table.find(column)
+        return np.full(len(self.names), np.nan) if at is None else read_numbers(self.table, at, missing="")
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, table=self.table.take(rows), names=[self.names[row] for row in rows])
+
     def renamed(self, names: Mapping[int, str]) -> Table:
         """The table with other files in these rows. The members keep their labels, which a recipe goes by."""
         return _with_column(
@@ -90,32 +113,46 @@ def read_manifest(source: Source, content: Table | None = None) -> Manifest:
     return Manifest(table, user_path(source).parent if is_path(source) else Path(), _cells(table, "file"))
 
 
-def recorded(path: Path, column: str) -> set[str]:
-    """A column's values, in a manifest that may not exist yet, and that `add_to_manifest` can extend."""
-    return set(_cells(_read_to_extend(path), column))
+@dataclass(frozen=True)
+class Ledger:
+    """A manifest as the record of submissions. It may not exist yet, and its own columns and rows stay."""
 
+    path: Path
 
-def add_to_manifest(path: Path, file: Path, score: float, **others: str) -> bool:
-    """Add a row, unless the file is listed. The manifest's own columns and rows stay."""
-    table = _read_to_extend(path)
-    row = {"file": Path(os.path.relpath(file, path.parent)).as_posix(), "score": repr(score), **others}
-    if row["file"] in _cells(table, "file"):
-        return False
-    for name in row:
-        table = _with_column(table, name, _cells(table, name))
-    new = {table.require(name): value for name, value in row.items()}
-    columns = [
-        pa.chunked_array([[*table.verbatim(at).to_pylist(), new.get(at, "")]]) for at in range(len(table.header))
-    ]
-    write_table(replace(table, columns=columns, rows=np.arange(len(table) + 1)), path, exact=True)
-    return True
+    def rows(self, *columns: str) -> list[dict[str, str]]:
+        """Each row's `file` and these cells, which are empty where it lacks the column.
+
+        Raises:
+            KitError: if the manifest cannot be read, or could not be rewritten without a loss.
+        """
+        table, names = _read_to_extend(self.path), ("file", *columns)
+        return [dict(zip(names, row, strict=True)) for row in zip(*(_cells(table, n) for n in names), strict=True)]
+
+    def name_of(self, file: Path) -> str:
+        """A file's path as the manifest lists it."""
+        return Path(os.path.relpath(file, self.path.parent)).as_posix()
+
+    def put(self, changes: Mapping[str, Mapping[str, str]]) -> None:
+        """For each name in the column `file`, set these cells of its row, or add such a row."""
+        table = _read_to_extend(self.path)
+        listed = _cells(table, "file")
+        files = listed + [name for name in changes if name not in listed]
+        for column in dict.fromkeys(column for cells in changes.values() for column in cells):
+            table = _with_column(table, column, _cells(table, column))
+        added = [""] * (len(files) - len(listed))
+        columns = [table.verbatim(at).to_pylist() + added for at in range(len(table.header))]
+        for name, cells in changes.items():
+            for column, value in {"file": name, **cells}.items():
+                columns[table.require(column)][files.index(name)] = value
+        arrays = [pa.chunked_array([column], pa.string()) for column in columns]
+        write_table(replace(table, columns=arrays, rows=np.arange(len(files))), self.path, exact=True)
 
 
 def _read(source: Source) -> Table:
     """With decimal points in its numbers, so that they still read once the table is written as plain CSV."""
     table = read_table(source, name="manifest", expected=("file", "score"))
     table.require("file")
-    for name in ("score", "weight"):
+    for name in ("score", "weight", "predicted", "predicted_error"):
         if (at := table.find(name)) is not None and any("," in cell for cell in _cells(table, name)):
             table = _with_column(
                 table,

@@ -20,7 +20,7 @@ from .._recipe import Recipe
 from ._backtests import with_match_ids
 from ._columns import Wanted, candidates, locate
 from ._roster import Member
-from ._screening import OVERRIDE
+from ._screening import OVERRIDE, PARTIAL
 
 ROW_NUMBER = "row number"  # stands in for ids where no file has any
 _MOST_WORKERS = 8
@@ -137,10 +137,19 @@ class Reader:
         return values, [] if self.judging.bounds_guessed else list(self._repair(values, member.name))
 
     def _find(self, table: Table) -> tuple[Wanted, np.ndarray | slice]:
-        if self.wanted is not None:
-            return self.wanted, locate(self.template, table, self.out_of_fold, self.notes)
-        self.template.find_columns(table)  # refuses any others
-        rows = self.template.locate(table)
+        template = self.template
+        if self.wanted is None:
+            template.find_columns(table)  # refuses any others
+        try:
+            if self.wanted is not None:
+                return self.wanted, locate(template, table, self.out_of_fold, self.notes)
+            rows = template.locate(table)
+        except KitError as error:
+            # Without a sample, the shape is the first member's, which may be the short one.
+            is_short = len(table) < len(template.ids) or (len(table) > len(template.ids) and not template.is_sample)
+            if self.out_of_fold or not is_short or table.find(*template.id_columns) is None:
+                raise
+            raise KitError(f"{error}; {PARTIAL}") from error
         return Wanted(self.columns, [], self.template.id_columns), slice(None) if rows is None else rows
 
     def _labels(self) -> Aligned:
@@ -177,6 +186,15 @@ class Reader:
                 raise KitError(f"{found}; expected {judging.kind} values, and not percentages or logits; {OVERRIDE}")
             yield f"{found}, clipped"
             values.clip(low, high, out=values)
+
+
+def partial_members(listed: list[Member], setting: Setting) -> dict[str, Table]:
+    """By name, the members with fewer rows than the sample or, without one, than the longest member."""
+    ids = setting.sample.id_columns if setting.sample else [setting.id_column or "id"]
+    sizes = list(_in_threads(lambda member: len(read_member(member, ids)), listed))
+    whole = len(setting.sample.ids) if setting.sample else max(sizes)
+    short = [member for member, size in zip(listed, sizes, strict=True) if size < whole]
+    return {member.name: replace(read_member(member, ids), name=member.name) for member in short}
 
 
 def missing_forecasts(name: str, rows: np.ndarray, template: Template) -> KitError:

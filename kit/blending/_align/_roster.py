@@ -1,7 +1,7 @@
 """The members of a blend, however the caller lists them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,10 +9,11 @@ import numpy as np
 
 from kit._messages import KitError, count, quote, some
 from kit._paths import user_path
-from kit.tables import Source, Table, is_path, name_key, read_numbers, read_table
+from kit.tables import Source, Table, is_path, name_key, read_table
 
 from ._folder import find_pairs, split_wide
 from ._manifest import Manifest, read_manifest
+from ._screening import PARTIAL
 
 Listing: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
 PerMember: TypeAlias = Sequence[float] | Mapping[str, float]
@@ -37,19 +38,25 @@ class Roster(NamedTuple):
     scores: np.ndarray  # NaN where there is none
     weights: np.ndarray | None
     manifest: Manifest | None
+    set_aside: list[Member]  # listed, but no part of the pool
 
     @property
     def files(self) -> list[object]:
         """All that members are read from. A part of a wide table has its file's name."""
-        sources = [member.source for member in self.members + self.out_of_fold]
+        sources = [member.source for member in self.members + self.out_of_fold + self.set_aside]
         return [source.name if isinstance(source, Table) else source for source in sources]
 
-    def require_scores(self) -> np.ndarray:
-        if np.isnan(self.scores).any():
+    @property
+    def from_kaggle(self) -> np.ndarray:
+        return np.zeros(len(self.members), bool) if self.manifest is None else self.manifest.from_kaggle
+
+    def require_scores(self, waiting: np.ndarray) -> np.ndarray:
+        """The scores of those that are not `waiting` for one."""
+        if (lacking := np.isnan(self.scores) & ~waiting).any():
             if self.manifest is not None and (at := self.manifest.table.find("score")) is not None:
-                self.manifest.table.refuse(at, np.isnan(self.scores), "a number")
+                self.manifest.table.refuse(at, lacking, f"a number; {PARTIAL}")
             raise KitError("found no scores; give a column 'score' or scores=, or blend without by --method mean")
-        return self.scores
+        return self.scores[~waiting]
 
 
 def list_members(
@@ -58,8 +65,12 @@ def list_members(
     weights: PerMember | None,
     out_of_fold: "Listing | None",
     others: Others,
+    set_aside: Callable[[list[Member], bool], Collection[str]],
 ) -> Roster:
-    """The members of a manifest, a folder, a wide table, a list or a dict, with all that is given for them."""
+    """The members of a manifest, a folder, a wide table, a list or a dict, with all that is given for them.
+
+    `set_aside` takes them, and whether a manifest lists them, and names those that are not to be pooled.
+    """
     if is_path(members) and user_path(members).is_dir():
         members, paired = _of_folder(user_path(members), others)
         out_of_fold = (paired or None) if out_of_fold is None else out_of_fold
@@ -70,11 +81,20 @@ def list_members(
         raise KitError(f"found the members {some(names)}, expected each once")
     if getattr(getattr(weights, "index", None), "name", None) == NEEDS_RECIPE:
         raise KitError("these weights alone would make another blend; give the blend's recipe (recipe=blended.recipe)")
+    listed = list(map(Member, names, sources))
+    aside = set_aside(listed, manifest is not None)
+    kept = np.flatnonzero([name not in aside for name in names])
+    if not len(kept):
+        raise KitError(f"found only the members {some(names)}, of which none can be blended; expected one with all ids")
+    scores, weights = (_of_those_kept(given, kept, len(names)) for given in (scores, weights))
+    names = [names[at] for at in kept]
     scored, weighted, past = np.full(len(names), np.nan), None, list[Source]()
     if manifest is not None:
-        table = manifest.table
-        scored = scored if (at := table.find("score")) is None else read_numbers(table, at, missing="")
-        weighted = None if (at := table.find("weight")) is None else read_numbers(table, at)
+        manifest = manifest.take(kept) if aside else manifest
+        scored = manifest.numbers("score")
+        if (at := manifest.table.find("weight")) is not None:
+            weighted = manifest.numbers("weight")
+            manifest.table.refuse(at, np.isnan(weighted), f"a number; {PARTIAL}")
         past = list(manifest.out_of_fold)
     if out_of_fold is not None:
         past_names, past, listing = _list(out_of_fold, others)
@@ -85,12 +105,19 @@ def list_members(
         elif len(past) != len(names) or not (is_listed or listing):
             raise KitError(f"found out-of-fold forecasts of {some(past_names)}, expected those of {some(names)}")
     return Roster(
-        list(map(Member, names, sources)),
+        [listed[at] for at in kept],
         list(map(Member, names, past)),
         scored if scores is None else per_member(scores, names, "score"),
         weighted if weights is None else per_member(weights, names, "weight"),
         manifest,
+        [member for member in listed if member.name in aside],
     )
+
+
+def _of_those_kept(given: Any, kept: np.ndarray, listed: int) -> Any:
+    """A list of numbers may have a place for each member, or only for those that are kept."""
+    has_places = isinstance(given, Sequence | np.ndarray) and np.ndim(given) == 1 and len(given) == listed
+    return [given[at] for at in kept] if has_places and len(kept) < listed else given
 
 
 def _list(members: Listing, others: Others) -> tuple[list[str], list[Source], Manifest | None]:
@@ -122,14 +149,13 @@ def per_member(given: Any, names: list[str], what: str) -> np.ndarray:
     # A Series goes by its labels where those are names, and by position where they are not.
     if hasattr(given, "keys") and any(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
         if lacking := [name for name in names if name not in given]:
-            raise KitError(f"found no {what} for the member {quote(lacking[0])}")
+            raise KitError(f"found no {what} for the member {quote(lacking[0])}; {PARTIAL}")
         given = [given[name] for name in names]
     try:
         values = np.asarray(given, float)
     except (TypeError, ValueError):
         values = np.array(np.nan)
     if values.shape != (len(names),) or not np.isfinite(values).all():
-        raise KitError(
-            f"found {count(len(names), 'member')} and the {what}s {quote(given)}, expected a number for each"
-        )
+        found = f"found {count(len(names), 'member')} and the {what}s {quote(given)}, expected a number for each"
+        raise KitError(found + f"; {PARTIAL}" * bool(np.isfinite(values).sum() < len(names)))
     return values

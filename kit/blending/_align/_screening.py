@@ -10,6 +10,7 @@ from kit.submissions import Judging, Kind, Metric
 from .._members import Members
 
 OVERRIDE = "if it is meant to be, pass --allow-odd-members (allow_odd_members=True in Python)"
+PARTIAL = "if a file with only some ids is to replace their values, pass --allow-overrides (allow_overrides=True)"
 SCREENED_ROWS = 4_000
 _INVERTED = (0.1, 0.9)  # bounds on the size of a negative correlation that is taken for more than chance
 _SWAPPED = 0.25  # how much better two columns must agree with the other members' once they are exchanged
@@ -17,9 +18,18 @@ _FEWEST_ROWS = 10
 _SCALE_RATIO, _SPREAD_RATIO = 3, 10
 
 
+def placeholders(scores: np.ndarray, from_kaggle: np.ndarray, metric: Metric | None, allow_odd: bool) -> np.ndarray:
+    """The members that Kaggle has yet to score. Until a competition has results, it shows 0 for every submission."""
+    would_be_perfect = metric is not None and not metric.higher_is_better and metric.range[0] == 0
+    return (np.isnan(scores) & from_kaggle) | ((scores == 0) & (from_kaggle | would_be_perfect) & (not allow_odd))
+
+
 def check_scores(scores: np.ndarray, names: list[str], metric: Metric | None) -> None:
     if not scores.any():
-        raise KitError("found only scores of 0, as Kaggle shows before any match is played; use --method mean")
+        raise KitError(
+            "found only scores of 0 or none, as Kaggle shows before any match is played; "
+            "`kit kaggle scores` fetches them once it has rescored, and --method mean needs none"
+        )
     low, high = metric.range if metric else (-np.inf, np.inf)
     for name, score in zip(names, scores.tolist(), strict=True):
         if metric and not low <= score <= high:

@@ -3,7 +3,7 @@
 from ._identities import has_identity
 from ._leaderboard import Board, Estimate
 from ._selection import fit_to_truth
-from ._table import METHODS, Choice, Evidence, Method, seem_fitted
+from ._table import METHODS, Choice, Evidence, Method, seem_fitted, suspiciously_ahead
 
 __all__ = [
     "METHODS",
@@ -15,4 +15,5 @@ __all__ = [
     "fit_to_truth",
     "has_identity",
     "seem_fitted",
+    "suspiciously_ahead",
 ]

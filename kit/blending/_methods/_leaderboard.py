@@ -33,6 +33,7 @@ _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential o
 _DIVERSITY = 5.0  # members that differ much can honestly move further
 _FLATTERY = 1.06  # of two twins that contradict each other, the better score would be chased, so it is suspected
 _IMPOSSIBLE = 4.0  # standard deviations
+_REFUTING = 4.0  # standard errors between a prediction and the real score; heavy tails often pass 3
 _NOTHING = 1e-5  # a gain in log-likelihood for each row
 
 
@@ -41,6 +42,23 @@ class Estimate(NamedTuple):
 
     score: float
     error: float  # one standard error
+
+    def is_refuted_by(self, score: float) -> bool:
+        """Whether this real score lies too far from the prediction for chance. Never where the error is NaN."""
+        return abs(score - self.score) > _REFUTING * self.error
+
+    def beside(self, score: float) -> str:
+        """What this real score says of the prediction, in words."""
+        if np.isnan(self.error):
+            return f"predicted {self.score:.6g} before the shift, clip or override, so the two need not agree"
+        distance = abs(score - self.score) / max(self.error, np.finfo(float).eps)
+        found = f"predicted {self.score:.6g} ± {self.error:.2g}, which is {distance:.1f} standard errors away"
+        if not self.is_refuted_by(score):
+            return f"{found}, so the scores and the split pass the test"
+        return (
+            f"{found}. So a member's score is wrong, or the public rows are no random sample, or are fewer than "
+            "--public-rows says; until that is put right, blends use exponential weights"
+        )
 
 
 class Board(NamedTuple):
@@ -107,11 +125,12 @@ class Leaderboard:
         # variance, is the variance of their difference.
         self.sampling = 0.0
         if board.places is None:
-            self.sampling = 1 / (rows if board.rows else min(rows, _SMALL_BOARD)) + 1 / seen.shape[2] - 2 / members.rows
-        # Kaggle cuts digits off, so a true score lies half a last digit further from zero.
+            public = rows if board.rows else min(rows, _SMALL_BOARD)
+            self.sampling = max(1 / public + 1 / seen.shape[2] - 2 / members.rows, 0)
         self.digit = 10.0 ** min(int(Decimal(repr(s)).normalize().as_tuple().exponent) for s in [*scores.tolist(), 0.1])
-        self.scores = scores + np.copysign(self.digit / 2, scores)
+        self.scores = self._uncut(scores)
         self.ranking = -scores if self.metric.higher_is_better else scores
+        self.checks: list[tuple[np.ndarray, float]] = []  # the weights and real scores of submitted blends
 
     def starting_weights(self, sharpness: float | None = None, among: np.ndarray | None = None) -> np.ndarray:
         """Exponential ones, up to twice as sharp as by default where a large board ranks the members surely."""
@@ -140,13 +159,17 @@ class Leaderboard:
         return self.identity.best_weights(losses, toward, penalty, weights)
 
     def estimate(self, weights: np.ndarray) -> Estimate:
-        by_row, _ = self.identity.term(weights)
-        losses, (to_loss, doubt) = self._losses(weights), self._conversion(weights)
-        loss = weights @ losses + by_row.mean()
+        (by_row, _), (to_loss, _) = self.identity.term(weights), self._conversion(weights)
+        loss, errors = self._loss_and_errors(weights)
         # Fitted weights lean on the luck of the public rows, so their step widens the error.
         by_step = by_row - self.identity.term(self.starting_weights())[0]
-        variance = (by_row.std() + _LEANING * by_step.std()) ** 2 * self.sampling + (doubt * by_row.mean()) ** 2
-        variance += self._digit_variance(weights) * weights @ weights
+        leaning, variance = _LEANING * by_step.std() * np.sqrt(self.sampling), 0.0
+        if self.checks:
+            correction, remaining, variance = self._learn_from_checks(errors, self._digit_variance(weights))
+            leaning *= np.linalg.norm(remaining) / np.linalg.norm(errors)
+            loss, errors = loss + correction, remaining
+        of_rows, of_scores = np.split(errors, [len(by_row)])
+        variance += (np.linalg.norm(of_rows) + leaning) ** 2 + of_scores @ of_scores
         if self.metric.form == "explained":
             found = Estimate(1 - loss / to_loss, np.sqrt(variance) / to_loss)
         elif self.metric.form == "root" and loss > 0:
@@ -158,6 +181,27 @@ class Leaderboard:
                 f"the scores predict an impossible {self.metric.name}, so they do not fit the files"
             )
         return Estimate(float(found.score), float(found.error))
+
+    def _loss_and_errors(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The estimated loss, and how far one standard deviation of each independent source of error moves it.
+
+        The sources are whether each row is public, the doubt in an R2's conversion, and each score's last digit.
+        """
+        by_row, doubt = self.identity.term(weights)[0], self._conversion(weights)[1]
+        of_rows = (by_row - by_row.mean()) * np.sqrt(self.sampling / len(by_row))
+        errors = np.concatenate([of_rows, [doubt * by_row.mean()], np.sqrt(self._digit_variance(weights)) * weights])
+        return weights @ self._losses(weights) + by_row.mean(), errors
+
+    def _learn_from_checks(self, errors: np.ndarray, digit_variance: float) -> tuple[float, np.ndarray, float]:
+        """Regress an estimate's error on those of the submitted blends, which are known and have the same sources.
+
+        Returns the correction to the loss, the errors that remain, and the variance that the checks' last digits add.
+        """
+        estimates, known = zip(*(self._loss_and_errors(weights) for weights, _ in self.checks), strict=True)
+        real = [self._as_losses(self._uncut(np.array(score)), weights) for weights, score in self.checks]
+        shared = np.array(known)
+        slopes = np.linalg.lstsq(shared @ shared.T + digit_variance * np.eye(len(shared)), shared @ errors)[0]
+        return slopes @ np.subtract(real, estimates), errors - slopes @ shared, digit_variance * slopes @ slopes
 
     def idle(self, weights: np.ndarray) -> np.ndarray:
         """The members without which the rest could score as well."""
@@ -209,9 +253,15 @@ class Leaderboard:
     def _ridge(self, losses: np.ndarray) -> float:
         return self.identity.unit(losses) * _PRIOR_PRECISION / self.rows * (1 + _DOUBLED_PRIOR_AT / self.rows)
 
+    def _uncut(self, scores: np.ndarray) -> np.ndarray:
+        """Kaggle cuts digits off, so a true score lies half a last digit further from zero."""
+        return scores + np.copysign(self.digit / 2, scores)
+
     def _losses(self, weights: np.ndarray, shift: float = 0) -> np.ndarray:
-        """The scores on the scale on which the identity holds."""
-        scores = self.scores + shift
+        return self._as_losses(self.scores + shift, weights)
+
+    def _as_losses(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Scores on the scale on which the identity holds."""
         if self.metric.form == "explained":
             return (1 - scores) * self._conversion(weights)[0]
         return scores**2 if self.metric.form == "root" else scores

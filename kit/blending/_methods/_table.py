@@ -1,6 +1,6 @@
 """The table of methods, and those that need no truth. A method sees arrays, and gives a recipe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from .._members import Members
 from .._recipe import Recipe
 from .._weights import default_sharpness, exponential_weights, far_ahead
 from . import _fitting
+from ._checks import compare, made_of_others
 from ._identities import has_identity
 from ._leaderboard import Board, Estimate, Leaderboard, NotApplicableError, board_size
 
@@ -32,6 +33,7 @@ class Evidence:
     sharpness: float | None
     board: Board
     allow_odd: bool
+    submitted: dict[str, Estimate]  # the members that are earlier blends, with what was predicted for each, or NaN
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,8 @@ def _from_leaderboard(members: Members, evidence: Evidence) -> Choice:
     remarks = dict.fromkeys(_ruling_out(members), "left out: it has exact zeros or ones")
     if members.names[evidence.losses.argmin()] in remarks:
         raise NotApplicableError("the best member has exact zeros or ones")
+    pooled = made_of_others(members.without(remarks), evidence.submitted)
+    remarks |= dict.fromkeys(pooled, "a blend of the others: its score tests theirs")
 
     def of_those_kept() -> tuple[Members, Leaderboard]:
         kept = members.without(remarks)
@@ -122,10 +126,10 @@ def _from_leaderboard(members: Members, evidence: Evidence) -> Choice:
 
     kept, board = of_those_kept()
     wrong = [kept.names[at] for at in np.flatnonzero(board.contradicted())]
-    ahead = None if evidence.allow_odd else far_ahead(evidence.losses)
-    if ahead is not None and members.names[ahead] not in wrong:
+    ahead = None if evidence.allow_odd else suspiciously_ahead(members.names, evidence.losses, evidence.submitted)
+    if ahead is not None and ahead not in wrong:
         raise NotApplicableError(
-            f"the score of {members.names[ahead]} is far ahead of the rest, and a typo would be chased; "
+            f"the score of {ahead} is far ahead of the rest, and a typo would be chased; "
             "if it is right, --allow-odd-members gains more"
         )
     if 3 * len(wrong) > len(kept.names):
@@ -137,11 +141,30 @@ def _from_leaderboard(members: Members, evidence: Evidence) -> Choice:
     if wrong:
         kept, board = of_those_kept()
 
+    # Predicted afresh where that can be done, so that a corrected score or split passes the test.
+    checks = {name: [own.get(member, 0) for member in kept.names] for name, own in pooled.items()}
+    checks = {name: weights for name, weights in checks.items() if pooled[name].keys() <= {*kept.names}}
+    predicted = {name: evidence.submitted[name] for name in kept.names if name in _testable(evidence)}
+    notes = compare(predicted | {name: board.estimate(np.array(own)) for name, own in checks.items()}, scores)
+    board.checks = [(np.array(own), scores[name]) for name, own in checks.items()]
+
     weights = board.best_weights(board.starting_weights(evidence.sharpness))
     board.estimate(weights)  # raises where the score would be impossible
     idle = {kept.names[at]: "adds nothing" for at in np.flatnonzero(board.idle(weights))}
     recipe = Recipe.of(kept, "leaderboard", board.metric.pool, weights)
-    return Choice(recipe, remarks | idle, _assumed(evidence.board, size, "to gain more"), _predictor(board, kept.names))
+    notes += _assumed(evidence.board, size, "to gain more")
+    return Choice(recipe, remarks | idle, notes, _predictor(board, kept.names))
+
+
+def suspiciously_ahead(names: list[str], losses: np.ndarray, submitted: Collection[str]) -> str | None:
+    """The member whose lead may be a typo. A submitted blend's score is Kaggle's own, and is expected to lead."""
+    others = [at for at, name in enumerate(names) if name not in submitted]
+    ahead = far_ahead(losses[others])
+    return None if ahead is None else names[others[ahead]]
+
+
+def _testable(evidence: Evidence) -> list[str]:
+    return [name for name, predicted in evidence.submitted.items() if np.isfinite(predicted).all()]
 
 
 def _ruling_out(members: Members) -> list[str]:
@@ -157,6 +180,9 @@ def _with_prediction(members: Members, evidence: Evidence, recipe: Recipe) -> Ch
     """Any weights have a predicted score, if their pool is the one that the identity holds for."""
     metric = members.judging.metric if has_identity(members.judging, members.columns) else None
     if metric is None or recipe.pool != metric.pool or np.isnan(evidence.scores).any():
+        return Choice(recipe)
+    scores = dict(zip(members.names, evidence.scores.tolist(), strict=True))
+    if any(evidence.submitted[name].is_refuted_by(scores[name]) for name in _testable(evidence) if name in scores):
         return Choice(recipe)
     try:
         size = board_size(members, evidence.board)

@@ -1,0 +1,21 @@
+"""What is never uploaded."""
+
+import re
+from pathlib import Path
+
+from kit._messages import KitError
+
+from ._client import holds_credentials
+
+_SECRET_NAMES = re.compile(r"\..*|.*\.(env|pem|key|pyc)|kaggle\.json|credentials\.json|access_token", re.IGNORECASE)
+
+
+def refuse_secret_name(path: Path) -> None:
+    """Under its own name, or that of the file which it links to."""
+    if _SECRET_NAMES.fullmatch(path.name) or _SECRET_NAMES.fullmatch(path.resolve().name):
+        raise KitError(f"{path}: may hold a secret or a cache, and is never uploaded")
+
+
+def refuse_credentials(path: Path, content: bytes) -> None:
+    if holds_credentials(content):
+        raise KitError(f"{path}: holds a Kaggle key or token, and is never uploaded; use Kaggle's Secrets add-on")
