@@ -99,11 +99,20 @@ class Recipe:
             if self.shift or self.clip:
                 raise KitError(f"shifts and clips need numbers, but this submission is {members.judging}")
             return pooled
-        # No blend goes below zero if no member does, unless it is a stack whose scale does not count.
+        # The scale of a stack does not count where only the order does.
         if (self.stack and not members.judging.by_order) or (not self.stack and weights.min() < 0):
-            floor, ceiling = members.judging.bounds
-            pooled = pooled.clip(max(floor, 0) if members.values.min() >= 0 else floor, ceiling)
+            pooled = pooled.clip(*_possible(members))
         return self.finish(pooled, members.columns, members.judging)
+
+    def changes_its_pool(self, members: Members) -> bool:
+        """Whether the file differs from the pool of its weights, whose score is the one that is predicted."""
+        if self.shift or self.clip or self.overrides:
+            return True
+        weights = np.array([self.weights[name] for name in members.names])
+        if weights.min() >= 0 or self.pool == "geometric":
+            return False
+        pooled = members.pooled(self.pool, weights)
+        return not np.array_equal(pooled, pooled.clip(*_possible(members)))
 
     def finish(self, pooled: np.ndarray, columns: list[str], judging: Judging) -> np.ndarray:
         """All that follows the pooling."""
@@ -165,6 +174,12 @@ def clip_columns(values: np.ndarray, low: ArrayLike, high: ArrayLike, *, renorma
     if renormalise:
         clipped /= clipped.sum(axis=1, keepdims=True)
     return clipped
+
+
+def _possible(members: Members) -> tuple[float, float]:
+    """The range of a blend's values. None goes below zero if no member does."""
+    floor, ceiling = members.judging.bounds
+    return max(floor, 0) if members.values.min() >= 0 else floor, ceiling
 
 
 def _place(name: str, columns: list[str], use: str) -> int:

@@ -25,13 +25,6 @@ class BlendRecord:
     recipe: Recipe
     predicted: Estimate | None  # its error is NaN where a shift, clip or override changed the file after the prediction
 
-    @classmethod
-    def of(cls, recipe: Recipe, predicted: Estimate | None) -> Self:
-        """The record of a blend with this recipe, and this prediction for its weights alone."""
-        if predicted is not None and (recipe.shift or recipe.clip or recipe.overrides):
-            predicted = predicted._replace(error=math.nan)
-        return cls(recipe, predicted)
-
     def leave_beside(self, output: Path) -> None:
         """Keep it in a hidden folder, where it outlasts a renaming of the file, and the next blend of that name."""
         if not output.is_file() or is_standard_output(output) or output.resolve().parent != output.parent.resolve():

@@ -110,7 +110,10 @@ class Blend:
             raise KitError("no member has ids, so a submission needs the sample's (--sample)")
         metric = self.recipe.metric
         report = write_submission(self._table, path, sample=self._aligned.template, metric=metric, kind=self.kind)
-        BlendRecord.of(self.recipe, self.predicted_score).leave_beside(user_path(path))
+        predicted = self.predicted_score
+        if predicted is not None and self.recipe.changes_its_pool(self._aligned.members):
+            predicted = predicted._replace(error=np.nan)
+        BlendRecord(self.recipe, predicted).leave_beside(user_path(path))
         return report
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:

@@ -48,8 +48,10 @@ def test_the_stamp_follows_the_code_alone_from_a_checkout_or_a_wheel(tmp_path):
     assert python(code, copy).stdout.split()[0] != built.stamp
 
 
-@pytest.mark.parametrize("mount", ["matchday-kit", "datasets/tester/matchday-kit"])
-def test_the_loader_finds_either_layout_and_refuses_a_stale_stamp(tmp_path, mount):
+@pytest.mark.parametrize(
+    "mount", [f"{under}matchday-kit" for under in ("", "datasets/tester/", "datasets/organizations/tester/")]
+)
+def test_the_loader_finds_any_layout_and_refuses_a_stale_stamp(tmp_path, mount):
     built = bundle(tmp_path / "input" / mount, owner="tester")
     loader = built.loader.replace("/kaggle/input", str(tmp_path / "input")) + "import kit; print(kit.__file__)"
     assert f"{mount}/matchday_kit-" in python(loader, KAGGLE_KERNEL_RUN_TYPE="Batch").stdout

@@ -5,16 +5,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from stand_in import KEY
+from stand_in import KEY, Refusal
 
 from kit import KitError, KitWarning, blend
 from kit.cli import main
 from kit.kaggle import Client, bundle, fetch, push, submit
+from kit.kaggle._script import is_as_pushed
 
 KIT = "tester/matchday-kit"
 PREDICT = """\
-import pandas as pd
-test = pd.read_csv(kit.runtime().find("test.csv")).rename(columns={"edge": "won"})
+import helper, pandas as pd
+test = pd.read_csv(kit.runtime().find("test.csv")).rename(columns={"edge": helper.COLUMN})
 kit.write_submission(test, sample=kit.runtime().find("sample_submission.csv"))
 print(kit.__file__)"""
 
@@ -59,11 +60,12 @@ def test_the_whole_trip(kaggle, make_kernel, write, tmp_path, capsys):
 
     kaggle.run, kaggle.lag = really_run(kaggle, tmp_path / "kaggle"), 2
     write("first", "mine/notes.txt")
-    make_kernel(PREDICT, kit={"files": ["notes.txt"], "metric": "brier"})
+    write("COLUMN = 'won'", "mine/helper.py")
+    make_kernel(PREDICT, kit={"files": ["notes.txt"], "code": ["helper.py"], "metric": "brier"})
     kit("push mine")
     assert Path("mine/output/matchday-mine-v1/submission.csv").read_text() == "id,won\n1,0.25\n2,0.75\n"
     assert f"datasets/{KIT}/matchday_kit-" in Path("mine/output/matchday-mine-v1/matchday-mine.log").read_text()
-    assert [request["isPrivate"] for request in kaggle.requests("CreateDataset")] == [True, True]
+    assert [request["isPrivate"] for request in kaggle.requests("CreateDataset")] == [True] * 3
     (sent,) = kaggle.requests("SaveKernel")
     assert (sent["slug"], sent["enableInternet"], sent["isPrivate"]) == ("tester/matchday-mine", False, True)
 
@@ -94,6 +96,7 @@ def test_the_whole_trip(kaggle, make_kernel, write, tmp_path, capsys):
         ("CreateDatasetVersion", {"status": "error", "error": "Over quota"}, "Over quota"),
         ("CreateDatasetVersion", {"status": "error", "error": "hidden", "invalidTags": ["x"]}, "not valid tags"),
         ("CreateDatasetVersion", 500, "500 Server Error"),
+        ("CreateDataset", Refusal(400, f"Too large for {KEY}"), r"failed: Too large for \*\*\*\n400 Client Error"),
         ("GetKernel", 500, "500 Server Error"),
         ("GetKernel", 401, "kaggle auth login"),
     ],
@@ -200,6 +203,28 @@ def test_an_edit_on_kaggle_is_replaced_only_by_force_and_is_kept(published, make
     assert "x = 2" in next(Path("mine/output").glob("replaced-*")).read_text()
 
 
+def test_a_script_is_sealed_like_a_notebook_and_stays_a_script(published, make_kernel, write, client):
+    write("x = 1\r\n", "mine/main.py")
+    published.script("GetKernel", Refusal(403, nested=False))  # for which the client prints no status
+    assert push(make_kernel(code_file="main.py", kernel_type="script"), client=client).ok
+    (version,) = published.kernels["tester/matchday-mine"]
+    assert (version["type"], version["text"].endswith("\nx = 1\n")) == ("script", True)
+    assert is_as_pushed(write(version["text"].replace("\n", "\r\n"), "pulled.py"))
+    version["text"] += "x = 2"
+    with pytest.raises(KitError, match="was edited on Kaggle"):
+        push("mine", client=client)
+    with pytest.raises(KitError, match="type is fixed"):
+        push(make_kernel(), force=True, client=client)
+
+
+def test_a_deleted_dataset_gives_way_to_the_next_name(kaggle, make_kernel, client):
+    kaggle.deleted.add(KIT)
+    assert push(make_kernel(), client=client).ok
+    (sent,) = kaggle.requests("SaveKernel")
+    assert (list(kaggle.datasets), sent["datasetDataSources"]) == ([f"{KIT}-2"], [f"{KIT}-2"])
+    assert f'attached("{KIT}-2"' in json.loads(sent["text"])["cells"][0]["source"]
+
+
 def test_missing_credentials_say_how_to_get_them(cold_kaggle, make_kernel, monkeypatch):
     monkeypatch.delenv("KAGGLE_KEY")
     with pytest.raises(KitError, match="kaggle auth login"):
@@ -236,6 +261,7 @@ def test_a_dry_run_sends_nothing_and_spells_out_the_defaults(kaggle, make_kernel
         ({"code_file": "nothing.ipynb"}, "cannot be read"),
         ({"code_file": "kernel-metadata.json"}, "not a Jupyter notebook"),
         ({"kernel_type": "script"}, "expected notebook"),
+        ({"code": ["helper.py"]}, "inside the section kit"),
         ({"dataset_source": []}, "did you mean 'dataset_sources'"),
         ({"dataset_sources": ["ann/data/3"]}, "mounts the latest version"),
         ({"competition_sources": ["ann/cup"]}, "a list of slug"),

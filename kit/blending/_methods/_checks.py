@@ -35,15 +35,15 @@ def made_of_others(members: Members, blends: Iterable[str]) -> dict[str, dict[st
         weights[others] = np.linalg.lstsq(points[others].T, points[own])[0]
         is_pool = weights.any() and (pool == "geometric" or abs(weights.sum() - 1) < _SAME)
         if is_pool and np.allclose(members.pooled(pool, weights), members.values[own], rtol=_SAME, atol=1e-12):
-            found[name] = {members.names[at]: weights[at] for at in others if abs(weights[at]) > _SAME**2}
+            found[name] = {members.names[at]: weights[at] for at in others if abs(weights[at]) > _SAME / 1000}
         else:
             others.append(own)
     return found
 
 
-def compare(predicted: dict[str, Estimate], scores: dict[str, float]) -> list[str]:
+def compare(predicted: dict[str, Estimate], scores: dict[str, float], remedy: str = "") -> list[str]:
     """A line for each blend whose score is as predicted. One whose score is not ends the trust in predictions."""
     if missed := [name for name, estimate in predicted.items() if estimate.is_refuted_by(scores[name])]:
-        warn(f"{missed[-1]}: scored {scores[missed[-1]]}; {predicted[missed[-1]].beside(scores[missed[-1]])}")
+        warn(f"{missed[-1]}: scored {scores[missed[-1]]}; {predicted[missed[-1]].beside(scores[missed[-1]])}{remedy}")
         raise NotApplicableError(f"the real score of {some(missed, most=2)} refutes its prediction")
     return [f"{name} scored {scores[name]}; {estimate.beside(scores[name])}" for name, estimate in predicted.items()]

@@ -50,7 +50,7 @@ class Estimate(NamedTuple):
     def beside(self, score: float) -> str:
         """What this real score says of the prediction, in words."""
         if np.isnan(self.error):
-            return f"predicted {self.score:.6g} before the shift, clip or override, so the two need not agree"
+            return f"predicted {self.score:.6g} before a shift, clip or override, so the two need not agree"
         distance = abs(score - self.score) / max(self.error, np.finfo(float).eps)
         found = f"predicted {self.score:.6g} ± {self.error:.2g}, which is {distance:.1f} standard errors away"
         if not self.is_refuted_by(score):

@@ -141,12 +141,16 @@ def _from_leaderboard(members: Members, evidence: Evidence) -> Choice:
     if wrong:
         kept, board = of_those_kept()
 
-    # Predicted afresh where that can be done, so that a corrected score or split passes the test.
-    checks = {name: [own.get(member, 0) for member in kept.names] for name, own in pooled.items()}
-    checks = {name: weights for name, weights in checks.items() if pooled[name].keys() <= {*kept.names}}
-    predicted = {name: evidence.submitted[name] for name in kept.names if name in _testable(evidence)}
-    notes = compare(predicted | {name: board.estimate(np.array(own)) for name, own in checks.items()}, scores)
-    board.checks = [(np.array(own), scores[name]) for name, own in checks.items()]
+    recorded = {name: evidence.submitted[name] for name in _testable(evidence) if name in kept.names}
+    notes = compare(recorded, scores, "; then empty its predicted_error in the manifest")
+    # These are predicted afresh, so that a score or a split that has been corrected passes the test.
+    checks = {
+        name: np.array([own.get(member, 0) for member in kept.names])
+        for name, own in pooled.items()
+        if own.keys().isdisjoint(wrong)
+    }
+    notes += compare({name: board.estimate(own) for name, own in checks.items()}, scores)
+    board.checks = [(own, scores[name]) for name, own in checks.items()]
 
     weights = board.best_weights(board.starting_weights(evidence.sharpness))
     board.estimate(weights)  # raises where the score would be impossible
