@@ -20,7 +20,7 @@ MISSING_ACCELERATOR = "was asked for, but JAX sees"
 SAMPLE_PATTERN = "sample*submission*"
 ORGANIZATIONS = "datasets/organizations"  # an organisation's datasets mount under this, one folder deeper than a user's
 _SHOW_DEVICES = "import jax; print(jax.default_backend(), jax.device_count())"
-_START_SECONDS = 300  # a TPU takes under a minute
+_START_SECONDS = 300  # for JAX to find its devices, so that a hung driver cannot hold up the run
 
 
 @dataclass(frozen=True, repr=False)

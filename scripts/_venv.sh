@@ -10,9 +10,10 @@ check_platform() {
     if [ "$(uname -s) $(uname -m)" = "Darwin x86_64" ]; then system=Darwin machine=x86_64; fi
     case "$system $machine" in
     "Linux x86_64" | "Linux aarch64" | "Darwin arm64") ;;
+    "Windows AMD64") echo "error: on Windows, run this script under WSL, or install the kit with pip." >&2 && exit 1 ;;
     *)
         echo "error: JAX, which the kit needs, has no build for $system $machine." >&2
-        echo "The kit works on Linux (x86-64 or ARM64), on Macs with Apple silicon, and on Windows under WSL." >&2
+        echo "The kit works on Linux (x86-64 or ARM64), on Macs with Apple silicon, and on Windows (x86-64)." >&2
         if [ "$system" = Darwin ]; then
             echo "On an Intel Mac, use a Linux container or a Kaggle notebook." >&2
             echo "On Apple silicon, leave Rosetta: use a native terminal, and set PYTHON to an arm64 Python." >&2

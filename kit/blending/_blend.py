@@ -104,8 +104,8 @@ def blend(
     1  b  0.5
     """
     inputs: list[object] = [members, out_of_fold, sample, truth, public_ids, recipe]
+    recipe = recipe if recipe is None or isinstance(recipe, Recipe) else Recipe.load(recipe)
     if recipe is not None:
-        recipe = recipe if isinstance(recipe, Recipe) else Recipe.load(recipe)
         metric, kind = metric or recipe.metric, kind or recipe.kind
     if metric is None:
         raise KitError("found no metric, which says what the scores mean and what kind of submission this is")
@@ -117,9 +117,9 @@ def blend(
     named = [
         name for name in (*(template.header if template else ()), id_column, target, folds) if isinstance(name, str)
     ]
-    partial: dict[str, Table] = {}
+    partial: dict[str, Table] = {}  # the overrides, by name
 
-    def set_aside(listed: list[Member], in_manifest: bool) -> list[str]:
+    def set_aside(listed: list[Member], in_manifest: bool, recipe: Recipe | None = recipe) -> list[str]:
         partial.update(partial_members(listed, setting) if allow_overrides else {})
         return [*partial, *_beyond(recipe, listed, in_manifest)]
 
@@ -242,10 +242,10 @@ def _board(template: Template, rows: int | None, ids: "Source | None", split: st
     return Board(rows, split, None if ids is None else public_places(ids, template), template.id_order, is_grid)
 
 
-def _beyond(recipe: object, listed: list[Member], in_manifest: bool) -> list[str]:
+def _beyond(recipe: Recipe | None, listed: list[Member], in_manifest: bool) -> list[str]:
     """The members that a recipe does without: its overrides, and the rows that its manifest has gained since."""
     names = [member.name for member in listed]
-    if not isinstance(recipe, Recipe) or not recipe.weights.keys() <= set(names):
+    if recipe is None or not recipe.weights.keys() <= set(names):
         return []
     return [name for name in names if name in recipe.overrides or (in_manifest and name not in recipe.weights)]
 

@@ -3,9 +3,11 @@
 They use the standard library alone, so that nothing is imported before the user's wheels and settings are in place.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from kit._messages import warn
 from kit._runtime import ORGANIZATIONS
 
 STAMP_FILE = "stamp.json"
@@ -52,6 +54,13 @@ def _install(dataset):
     sys.path.insert(0, target)
     site.addsitedir(target)
 '''
+# Jupyter imports many packages before the first cell, and Python never imports one twice.
+_TOO_LATE = "was imported before the kernel's code and wheels, so their version of it is not used"
+_NAME_LATE_MODULES = f"""\
+    for _folder in _own:
+        for _name in sorted(sys.modules.keys() & [name.split(".")[0] for name in os.listdir(_folder)]):
+            print("warning:", _name, "{_TOO_LATE}")
+"""
 _HELPERS = {"code": _UNPACK, "wheels": _INSTALL}
 _USES = {
     "kit": 'sys.path.insert(0, str(next({}.glob("*.whl"))))',
@@ -71,11 +80,19 @@ def loader_lines(attachments: Sequence[Attachment], when: str = '"KAGGLE_KERNEL_
 def first_lines(attachments: Sequence[Attachment], accelerator: str, sample: str | None) -> str:
     """What a push puts before the user's own code. `sample` is the end of the sample's path."""
     settings = {"KIT_ACCELERATOR": accelerator} | ({"KIT_SAMPLE": sample} if sample else {})
-    added = sum(each.holds != "data" for each in attachments)
+    added = sum(each.holds in _HELPERS for each in attachments)
     # A worker of multiprocessing runs a script again under this name, and inherits the path.
     return loader_lines(attachments, '"KAGGLE_KERNEL_RUN_TYPE" in os.environ and __name__ != "__mp_main__"') + (
-        f'    _path = [*sys.path[:{added}], os.environ.get("PYTHONPATH")]  # for the programs that this one starts\n'
-        f"    os.environ.update({settings!r}, PYTHONPATH=os.pathsep.join(filter(None, _path)))\n"
+        f"    *_own, _kit = sys.path[:{added + 1}]\n"
+        f"{_NAME_LATE_MODULES if added else ''}"
+        '    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*_own, _kit, os.getenv("PYTHONPATH")]))\n'
+        f"    os.environ.update({settings!r})\n"
         "    import kit\n"
         '    print("kit from", kit.__file__, "on", kit.runtime().platform)\n'
     )
+
+
+def warn_of_late_modules(log: str) -> None:
+    """Repeat what the first lines said of them in a run."""
+    for name in dict.fromkeys(re.findall(rf"warning: (\w+) {_TOO_LATE}", log)):
+        warn(f"{name} {_TOO_LATE}; a script kernel would use it")

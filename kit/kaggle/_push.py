@@ -20,6 +20,7 @@ from . import _metadata, _notebook, _script
 from ._client import CallError, Client, redact
 from ._datasets import publish
 from ._kernel import Kernel
+from ._loader import warn_of_late_modules
 from ._record import Pushed
 from ._stage import Staged
 
@@ -118,6 +119,7 @@ def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: C
         raise KitError(f"{pushed.run} completed, but its output has no {read.output_name}{tail}")
     if missing := re.search(f"a .PU {MISSING_ACCELERATOR}.*", "\n".join(log)):
         warn(f"{pushed.run}: {missing[0]}")
+    warn_of_late_modules("\n".join(log))
     report = read.validate(outputs / read.output_name, pushed.sample)
     replace(pushed, valid_output=content_hash(outputs / read.output_name)).write(folder)
     return report

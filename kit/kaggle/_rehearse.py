@@ -16,6 +16,7 @@ from ._bundle import flat_name
 from ._execute import Machine, run_notebook, run_script
 from ._hidden_test import swap_in_hidden_test
 from ._kernel import Kernel
+from ._loader import warn_of_late_modules
 from ._stage import Staged
 
 LAYOUTS = ("nested", "flat", "organization")
@@ -95,6 +96,7 @@ def _run(staged: Staged, machine: Machine, kept: Path) -> None:
             run_script(staged.text, staged.source, staged.kernel.code_file, machine, kept / "script.log")
         else:
             run_notebook(json.loads(staged.text), machine, kept / "notebook.ipynb")
+            warn_of_late_modules((kept / "notebook.ipynb").read_text("utf-8"))
     except KitError as error:
         if staged.forgotten and "ModuleNotFoundError" in str(error):
             raise KitError(f"{error}\nThe kernel {staged.advice}") from error

@@ -125,7 +125,8 @@ def pull_scores(
             except (CallError, StopIteration) as error:
                 warn(f"submission {ref} scored {scores[ref]}, but its file cannot be had, so it is left out ({error})")
                 continue
-            if not submissions.with_content(digest := content_hash(file)):
+            earlier = submissions.with_content(digest := content_hash(file))
+            if earlier is None or (scores[ref] and not earlier["score"]):  # a file is listed once, with its first score
                 done.append(submissions.add(ref, scores[ref], submissions.keep(file, digest), one["description"] or ""))
     return done
 

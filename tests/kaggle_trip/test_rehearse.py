@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import KitError
+from kit import KitError, KitWarning
 from kit.blending import Recipe
 from kit.kaggle import new_kernel, rehearse
 
@@ -27,8 +27,12 @@ def test_the_projects_kernels_run_from_the_bundle(tmp_path, name, options):
     assert "py3-none-any.whl/kit/__init__.py on kaggle" in Path(report.name).with_name("notebook.ipynb").read_text()
 
 
-def test_a_new_kernel_runs_as_it_is_and_is_never_overwritten(make_kernel):
-    assert [problem.code for problem in rehearse(make_kernel()).problems] == ["constant"]
+def test_a_new_kernel_runs_as_it_is_and_is_never_overwritten(make_kernel, write):
+    write("", "mine/traitlets.py")
+    with pytest.warns(KitWarning, match="traitlets was imported before the kernel's code"):
+        assert [problem.code for problem in rehearse(make_kernel(kit={"code": ["traitlets.py"]})).problems] == [
+            "constant"
+        ]
     with pytest.raises(KitError, match="exists already"):
         new_kernel("mine")
 

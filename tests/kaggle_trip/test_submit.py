@@ -114,6 +114,13 @@ def test_a_placeholder_is_no_score_and_a_rescore_is_followed(kaggle, send, clien
     assert pd.read_csv(MANIFEST)[["score", "earlier_score"]].to_numpy().tolist() == [[0.55, 0.61]]
 
 
+def test_a_file_that_was_sent_twice_takes_the_score_that_is_real(kaggle, client):
+    sent = {"status": "COMPLETE", "content": FIRST.encode()}
+    kaggle.submissions += [sent | {"ref": 1, "publicScore": "0.0"}, sent | {"ref": 2, "publicScore": "0.3"}]
+    pull_scores("cup", client=client)
+    assert pd.read_csv(MANIFEST)[["ref", "score"]].to_numpy().tolist() == [[2, 0.3]]
+
+
 def test_a_zero_that_the_released_kit_recorded_is_mended(kaggle, client, write):
     write(f"file,score,sha256,ref,note\na.csv,0.0,{'a' * 64},1,mine\nb.csv,0.0,{'b' * 64},2,\n", MANIFEST)
     kaggle.submissions += [{"ref": ref, "status": "COMPLETE", "publicScore": to} for ref, to in ((1, "0.2"), (2, "0"))]

@@ -14,6 +14,8 @@ from kit._paths import user_path
 from kit._runtime import runtime
 from kit.tables import Source, Table, content_hash, is_path, read_numbers, read_table, write_table
 
+from ._screening import PARTIAL
+
 _ATTACHED = "kaggle:"  # kaggle:OWNER/SLUG/FILE is a file in an attached notebook output or dataset
 
 
@@ -34,7 +36,7 @@ class Manifest:
         if (at := self.table.find("oof")) is None:
             return []
         names = _cells(self.table, "oof")
-        self.table.refuse(at, np.array([not name for name in names]), "a file, as for every member")
+        self.table.refuse(at, np.array([not name for name in names]), f"a file, as for every member; {PARTIAL}")
         return [self._resolve(name) for name in names]
 
     @property
@@ -78,6 +80,7 @@ class Manifest:
         return np.full(len(self.names), np.nan) if at is None else read_numbers(self.table, at, missing="")
 
     def take(self, rows: np.ndarray) -> Self:
+        """The manifest of the members at these positions."""
         return replace(self, table=self.table.take(rows), names=[self.names[row] for row in rows])
 
     def renamed(self, names: Mapping[int, str]) -> Table:

@@ -33,7 +33,7 @@ _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential o
 _DIVERSITY = 5.0  # members that differ much can honestly move further
 _FLATTERY = 1.06  # of two twins that contradict each other, the better score would be chased, so it is suspected
 _IMPOSSIBLE = 4.0  # standard deviations
-_REFUTING = 4.0  # standard errors between a prediction and the real score; heavy tails often pass 3
+_REFUTING = 4.0  # standard errors between a prediction and the real score; more than 3, to allow for heavy tails
 _NOTHING = 1e-5  # a gain in log-likelihood for each row
 
 
