@@ -1,6 +1,7 @@
 """March Mania's tournament results, as the truth of its submissions."""
 
-from pathlib import Path
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,24 +12,30 @@ from kit._runtime import files_under
 from kit.tables import Source, Table, from_numpy, is_path, is_table_file, read_numbers, read_table
 
 _COLUMNS = (("Season",), ("DayNum",), ("WTeamID", "Wteam"), ("LTeamID", "Lteam"))
+_PAIR = re.compile(r"\d{4}_\d{4}_\d{4}")
 _SCORED_ROUNDS = 6
 _FIRST_WOMENS_ID = 3000
 
 
-def read_truth(source: Source, forecasts: Table, expected: list[str]) -> Table:
+def read_truth(source: Source, forecasts: Table, expected: Sequence[str], *, skip_others: bool = False) -> Table:
     """Known outcomes. A tournament's results, or a folder with both genders', become the games that Kaggle scores.
 
     Those are the games of the forecasts' seasons and genders, but for the play-ins.
     """
+    sources = [source]
     if is_path(source) and user_path(source).is_dir():
-        found = [path for path in files_under(user_path(source)) if "tourneycompactresults" in path.name.casefold()]
-        tables = [read_table(path, expected=["Season"]) for path in found if is_table_file(Path(path))]
-        if not tables:
+        found = filter(is_table_file, files_under(user_path(source)))
+        if not (sources := [path for path in found if "tourneycompactresults" in path.name.casefold()]):
             raise KitError(f"{source}: is a folder without tournament results; expected a file of outcomes")
-    else:
-        tables = [read_table(source, name="truth", expected=[*expected, "WTeamID", "Wteam"])]
     id_at = forecasts.find("ID")
-    if id_at is None or any(table.find("ID") is not None or not _holds_games(table) for table in tables):
+    has_pairs = id_at is not None and len(forecasts) > 0 and _PAIR.fullmatch(str(forecasts.columns[id_at][0]).strip())
+    names = [*expected, *(name for own in _COLUMNS if has_pairs for name in own)]
+    tables = [read_table(own, name="truth", expected=names, skip_others=skip_others) for own in sources]
+    if (
+        id_at is None
+        or not has_pairs
+        or any(table.find("ID") is not None or not _holds_games(table) for table in tables)
+    ):
         return tables[0]
 
     games = np.vstack([np.column_stack([read_numbers(own, _at(own, names)) for names in _COLUMNS]) for own in tables])

@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 import kit
 from kit.cli import main
 from kit.competitions import MarchMania
-from kit.competitions._march_mania import _bracket, _forecaster
+from kit.competitions._march_mania import _forecaster
+from kit.submissions import are_play_ins
 
 OLD_HEADERS = {"DayNum": "Daynum", "WTeamID": "Wteam", "LTeamID": "Lteam", "WLoc": "Wloc", "TeamID": "Team"}
 
@@ -48,7 +49,7 @@ def test_the_command_forecasts_both_genders_and_says_what_it_read(simulated, tmp
 def test_the_backtest_beats_a_coin_and_agrees_with_a_stage_1_submission(march, simulated):
     past = march.backtest(2023)
     assert past.scores.loc[(slice(None), "all"), "brier"].max() < 0.24
-    assert past.scores["games"].tolist() == [16, 16, 32] * 2
+    assert past.scores["games"].tolist() == [15, 15, 30] * 2 + [30, 30, 60]
     submitted = MarchMania(simulated, stage=1).forecast().set_index("ID")["Pred"]
     np.testing.assert_allclose(submitted[past.games["ID"]], past.games["Pred"])
 
@@ -92,31 +93,43 @@ def test_seeds_slots_names_and_tournaments_are_optional(march, folder):
         bare.rounds()
 
 
-def test_the_calibration_is_a_logistic_regression(march, monkeypatch):
-    monkeypatch.setattr(_forecaster, "_USUAL_WEIGHTS", np.zeros(3))
-    forecaster = march._forecaster("women", 2025, 2025)
-    games = forecaster.tournaments
-    gaps = forecaster._gaps(*games[["season", "home_team", "away_team"]].to_numpy().T)
-    plain = LogisticRegression(fit_intercept=False, tol=1e-9).fit(gaps / 4, games.home_score > games.away_score)
-    np.testing.assert_allclose(forecaster.weights(2025, seeded=True), plain.coef_[0] / 4, atol=1e-4)
+def test_the_calibration_is_a_logistic_regression():
+    gaps = pd.DataFrame(np.random.default_rng(0).normal([0.5, 0.2], size=(200, 2)))
+    both = np.vstack([gaps, -gaps]) / 4, np.repeat([1, 0], 200)
+    plain = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(*both)
+    np.testing.assert_allclose(_forecaster._shrunk(gaps, pd.Series([0, 0]), np.full(2, 0.25)), plain.coef_[0] / 4, 1e-4)
 
 
-def test_round_chances_agree_with_listing_every_outcome():
-    slots = {"W04": ("a", "b"), "R1": ("c", "W04"), "R2": ("d", "e"), "F": ("R1", "R2")}
-    labels = list("abcde")
-    strength = np.random.default_rng(0).random(5)
-    beats = strength[:, None] / (strength[:, None] + strength[None])
-    wanted = pd.DataFrame(0.0, labels, ["last 4", "final", "champion"])
-    for picks in itertools.product((0, 1), repeat=4):
-        won, chance = dict(zip(labels, labels, strict=True)), 1
-        for (slot, entries), pick in zip(slots.items(), picks, strict=True):
-            won[slot] = won[entries[pick]]
-            chance *= beats[labels.index(won[slot]), labels.index(won[entries[1 - pick]])]
-        for name, entries in zip(wanted, (["c", "W04", "d", "e"], ["R1", "R2"], ["F"]), strict=True):
-            wanted.loc[[won[entry] for entry in entries], name] += chance
-    pd.testing.assert_frame_equal(_bracket.round_chances(slots, labels, beats), wanted)
-    with pytest.raises(kit.KitError, match="'e' in the bracket, which no team"):
-        _bracket.round_chances(slots, labels[:4], beats[:4, :4])
+def test_a_backtests_games_are_written_and_the_results_are_their_truth(simulated, tmp_path, capsys):
+    past, dull = (str(tmp_path / name) for name in ("past.csv", "dull.csv"))
+    assert main(["compete", "march-mania", str(simulated), "--backtest", "2022-2025", "-o", past]) == 0
+    said = capsys.readouterr()
+    assert "the men's 2025; the women's 2025" in said.err
+    games = MarchMania(simulated).backtest(2022, 2024).games
+    pd.testing.assert_frame_equal(pd.read_csv(past), games[["ID", "Pred"]])
+    errors = (games["Pred"] - games["won"]) ** 2
+    assert f"all        90 {errors.mean():.5f}" in said.out.partition("both")[2]
+    assert kit.score(past, simulated, metric="brier") == pytest.approx(errors.mean())
+    women = kit.score(past, simulated / "WNCAATourneyCompactResults.csv", metric="brier")
+    assert women == pytest.approx(errors[games["gender"] == "women"].mean())
+    pd.read_csv(past).assign(Pred=lambda rows: 0.5 + (rows["Pred"] - 0.5) / 10).to_csv(dull, index=False)
+    assert kit.blend([past, dull], truth=simulated, metric="brier").weights.argmax() == 0
+
+
+def test_a_field_of_76_has_twelve_play_ins(tmp_path):
+    march = MarchMania(MarchMania.simulate(tmp_path, seasons=3, teams=80, field=76))
+    np.testing.assert_allclose(march.rounds().iloc[:, 2:].sum(), [64, 32, 16, 8, 4, 2, 1])
+    assert march.backtest(2024, gender="men").scores["games"].tolist() == [63, 63]
+    games = march._files["men"].tournament_games(2024, 2024)[["day", "winner", "loser"]].to_numpy()
+    assert are_play_ins(*games[:44].T).sum() == 12  # while it is under way
+
+
+def test_rounds_take_any_submission(march):
+    sample = march.forecast()
+    pd.testing.assert_frame_equal(march.rounds("women", submission=sample), march.rounds("women"))
+    assert march.rounds(submission=sample.assign(Pred=1.0)).index[0] == march.rounds().index.min()
+    with pytest.raises(kit.KitError, match="is missing 136 pairs of the women's field of 2025"):
+        march.rounds("women", submission=sample[:153])
 
 
 @pytest.mark.parametrize(
@@ -175,8 +188,8 @@ def test_real_folders_that_end_before_their_samples_season_are_refused(data, yea
     assert march._files["men"].names([1101]) == ["Abilene Chr"]
 
 
-def test_a_real_bracket_is_read(data):
-    files = MarchMania(data / "march-mania/2025")._files["men"]
-    labels = list(files.seeds.query("season == 2016")["label"])
-    rounds = _bracket.round_chances(files.slots(2016), labels, np.full((68, 68), 0.5))
-    np.testing.assert_allclose(rounds.sum(), [64, 32, 16, 8, 4, 2, 1])
+def test_real_play_ins_are_the_games_of_two_teams_with_one_seed(data):
+    for files in MarchMania(data / "march-mania/2026")._files.values():
+        games, slot = files.tournament_games(None, None), files.seeds.set_index(["season", "team"])["label"].str[:3]
+        winners, losers = (slot[pd.MultiIndex.from_frame(games[["season", side]])] for side in ("winner", "loser"))
+        np.testing.assert_array_equal(games["play_in"], winners.to_numpy() == losers.to_numpy())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kit._messages import KitError, count, quote, some
-from kit.submissions import FOLD_NAMES, Metric, Template, read_labels
+from kit.submissions import FOLD_NAMES, Metric, Template, read_labels, read_truth
 from kit.tables import Source, Table, read_table
 
 from .._labelled import FEWEST_ROWS, Labelled, deal_folds
@@ -105,7 +105,7 @@ def _read_answers(truth: "Source | None", first: Table, ids: list[str], target: 
         return outcomes(truth, first.header)
     names = [*ids, "id", *FOLD_NAMES, *filter(None, [target, folds]), *(target or "").split(",")]
     truth = np.asarray(truth) if isinstance(truth, list) else truth
-    return read_table(truth, name="truth", expected=names, skip_others=target is not None)
+    return read_truth(truth, first, names, skip_others=target is not None)
 
 
 def _covered(own: Template, true: Template, answers: Table, first: Table) -> tuple[Template, Table, list[str]]:

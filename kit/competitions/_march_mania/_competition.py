@@ -86,11 +86,29 @@ class MarchMania(Competition):
         self._inputs = [sheet.table.name for sheet in self._markets.sheets]
 
     @classmethod
-    def simulate(cls, folder: str | os.PathLike[str], *, seasons: int = 6, teams: int = 32, seed: int = 0) -> Path:
-        """Write a made-up folder in today's format, with both genders, whose last season is 2025."""
-        if seasons < 3 or not 17 <= teams <= 800:
-            raise KitError(f"found {seasons} seasons and {teams} teams, expected 3 or more, and from 17 to 800")
-        return write_tables(new_folder(folder), _simulate.simulate(range(2026 - seasons, 2026), teams, seed))
+    def simulate(
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        seasons: int = 6,
+        teams: int = 32,
+        field: int = 17,
+        details: bool = False,
+        seed: int = 0,
+    ) -> Path:
+        """Write a made-up folder in today's format, with both genders, whose last season is 2025.
+
+        Args:
+            field: the teams of each tournament, such as 68 or 76.
+            details: add box scores and Massey's ordinals.
+        """
+        if seasons < 3 or not 8 <= field <= teams <= 800 or field > 127:
+            raise KitError(
+                f"found {seasons} seasons, {teams} teams and a field of {field}; expected 3 or more, at most 800, "
+                "and from 8 to 127 of those"
+            )
+        tables = _simulate.simulate(range(2026 - seasons, 2026), teams, field, details, seed)
+        return write_tables(new_folder(folder), tables)
 
     def forecast(self) -> pd.DataFrame:
         """For each id of the sample, the chance that the lower id wins."""
