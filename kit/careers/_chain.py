@@ -15,7 +15,9 @@ from kit.tables import Source
 from ._careers import EXIT, RUNNING, Careers, read_careers
 from ._cells import spelling_key
 from ._ladder import Ladder, LadderSource, default_ladder, named_ladder
-from ._shrinkage import Layer, Moves, Pools, fit_layer, fit_pools
+from ._moves import Moves
+from ._regression import Regression, fit_regression
+from ._shrinkage import Layer, fit_layer
 from ._wording import as_list
 
 OFF_LADDER = "(off the ladder)"
@@ -34,7 +36,7 @@ class Chain(Displayed):
     ladder: Ladder | None
     chosen: np.ndarray
     lasting: bool
-    _pools: Pools
+    _regression: Regression
     _everyone: Layer
     _group: Layer | None
     _pair: np.ndarray  # each season's place in the counts
@@ -70,7 +72,7 @@ class Chain(Displayed):
             later: for a season after the one that met the condition, which then holds only if it lasts.
         """
         at = self._nearest(age)
-        chances = self._everyone.over(self._pools.matrix(at), at)
+        chances = self._everyone.over(self._regression.matrix(at), at)
         return chances if self._group is None or (later and not self.lasting) else self._group.over(chances, at)
 
     def counts(self, age: int, *, everyone: bool = False) -> np.ndarray:
@@ -93,7 +95,7 @@ class Chain(Displayed):
     def given(self, seasons: np.ndarray) -> Self:
         """The chain of the players in these seasons, shrunk toward that of all players."""
         chosen, lasting = self.chosen & seasons, bool((seasons == seasons[self.careers.career_end]).all())
-        group = fit_layer(self._recount(chosen), self._everyone.held_out)
+        group = fit_layer(self._recount(chosen), self._everyone.forecast)
         return replace(self, chosen=chosen, lasting=lasting, _group=group)
 
     def before(self, goal: np.ndarray) -> Self:
@@ -106,8 +108,8 @@ class Chain(Displayed):
         player = self.careers.player
         chosen = self.chosen & (earlier == np.maximum.accumulate(np.where(np.diff(player, prepend=-1), earlier, 0)))
         moves = self._recount(chosen)
-        pools, held_out = fit_pools(moves, self._pools.level)
-        return replace(self, chosen=chosen, _pools=pools, _everyone=fit_layer(moves, held_out), _group=None)
+        regression, prior = fit_regression(moves, _level_numbers(self.careers, self.ladder))
+        return replace(self, chosen=chosen, _regression=regression, _everyone=fit_layer(moves, prior), _group=None)
 
     def _recount(self, chosen: np.ndarray) -> Moves:
         moves = self._everyone.moves
@@ -189,15 +191,15 @@ def fit_chain(careers: ChainSource, ladder: LadderSource = "auto", **reading: An
     pair[known], pairs = pd.factorize((careers.state * (states + 1) + careers.next_state)[known], sort=True)
     counts = _count(age[known], pair[known], (age.max() + 1, len(pairs)))
     moves = Moves(counts, pairs // (states + 1), pairs % (states + 1), states)
-    pools, held_out = fit_pools(moves, _pool_numbers(careers, used))
-    return Chain(careers, used, known, True, pools, fit_layer(moves, held_out), None, pair)
+    regression, prior = fit_regression(moves, _level_numbers(careers, used))
+    return Chain(careers, used, known, True, regression, fit_layer(moves, prior), None, pair)
 
 
 def _count(age: np.ndarray, pair: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.bincount(age.astype(np.int64) * shape[1] + pair, minlength=shape[0] * shape[1]).reshape(shape) * 1.0
 
 
-def _pool_numbers(careers: Careers, ladder: Ladder | None) -> np.ndarray:
+def _level_numbers(careers: Careers, ladder: Ladder | None) -> np.ndarray:
     """A number for each state's level: 0 for the gap year, and 1 for all the leagues that no ladder ranks."""
     if ladder is None:
         return np.append(np.ones(len(careers.leagues), int), 0)

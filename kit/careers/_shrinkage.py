@@ -1,52 +1,19 @@
-"""From counts of moves to chances: a thin cell borrows from nearby ages, and then from its level.
-
-States are numbered from 0 and ages from the youngest. An outcome is a state, or the exit, which comes last.
-"""
+"""From counts of moves to chances: a thin cell borrows from nearby ages, and then from a prior."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from ._moves import Forecast, Moves
+
 _AGE_DECAY = 0.5  # the weight of a move at the next age, against one at this age
-_POOL_STRENGTHS = (2.0, 20.0, 50.0)  # of an even spread, of all ages' moves, and of all levels' at this age
-# No prior weighs less than two players, so that one player is at most a third of his own cell.
-LEAST_STRENGTH = 2.0
-_OWN_STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(10)
+# The prior has counted a cell's players once already. It weighs four or more, so that no one player makes a sure route.
+_OWN_STRENGTHS = 2.0 ** np.arange(2, 11)
 _NEAR_STRENGTHS = 2.0 ** np.arange(11)
 _MOST_TUNING_CELLS = 20_000
+_TINY = 1e-300  # in place of a chance that has underflowed
+_INTERVAL_PLAYERS = 2.0
 _Z = 1.96
-
-
-class Moves(NamedTuple):
-    """Counts by age, of those pairs of a state and an outcome that occur at any age."""
-
-    counts: np.ndarray  # (ages, pairs)
-    origin: np.ndarray  # (pairs,), sorted
-    outcome: np.ndarray  # (pairs,)
-    states: int
-
-    def by_origin(self, values: np.ndarray) -> np.ndarray:
-        """Sums (ages, pairs) to (ages, states)."""
-        return np.stack([np.bincount(self.origin, row, self.states) for row in values])
-
-    def matrix(self, age: int) -> np.ndarray:
-        """One age's counts as (states, outcomes)."""
-        counts = np.zeros((self.states, self.states + 1))
-        counts[self.origin, self.outcome] = self.counts[age]
-        return counts
-
-
-class Pools(NamedTuple):
-    """What each level's players do at each age. Staying is an outcome of its own, whichever the league."""
-
-    moving: np.ndarray  # (ages, levels, outcomes)
-    staying: np.ndarray  # (ages, levels)
-    level: np.ndarray  # (states,)
-
-    def matrix(self, age: int) -> np.ndarray:
-        chances = self.moving[age, self.level]
-        chances[np.diag_indices(len(self.level))] += self.staying[age, self.level]
-        return chances
 
 
 class Layer(NamedTuple):
@@ -56,7 +23,7 @@ class Layer(NamedTuple):
     strength: np.ndarray  # (ages,): how many players a cell borrows
     own: np.ndarray  # (ages, pairs)
     borrowed: np.ndarray  # (ages, states)
-    held_out: np.ndarray  # (ages, pairs): each chance, had one such move not been seen
+    forecast: Forecast
 
     def over(self, prior: np.ndarray, age: int) -> np.ndarray:
         chances = prior * self.borrowed[age, :, None]
@@ -64,33 +31,19 @@ class Layer(NamedTuple):
         return chances
 
 
-def fit_pools(moves: Moves, level: np.ndarray) -> tuple[Pools, np.ndarray]:
-    """The levels' pools, and their (ages, pairs) chances with one such move held out."""
-    ages, levels, stay = len(moves.counts), level.max() + 1, moves.states + 1
-    stays = moves.origin == moves.outcome
-    pool, outcome = level[moves.origin], np.where(stays, stay, moves.outcome)
-    counts = np.stack([np.bincount(pool * (stay + 1) + outcome, row, levels * (stay + 1)) for row in moves.counts])
-    by_level = (_age_weights(ages) @ counts).reshape(ages, levels, stay + 1)
-    by_age = by_level.sum(1, keepdims=True)
-
-    chances, held_out = np.full(by_level.shape, 1 / (stay + 1)), np.full(moves.counts.shape, 1 / (stay + 1))
-    overall = counts.reshape(-1, stay + 1).sum(0)
-    for wider, strength in zip((overall, by_age, by_level), _POOL_STRENGTHS, strict=True):
-        seen = np.broadcast_to(wider, by_level.shape)
-        total = seen.sum(-1, keepdims=True)
-        chances = _shrink(seen, total, chances, strength)
-        others, all_others = np.maximum(seen[:, pool, outcome] - 1, 0), np.maximum(total[:, pool, 0] - 1, 0)
-        held_out = _shrink(others, all_others, held_out, strength)
-    return Pools(chances[..., :stay], chances[..., stay], level), held_out
-
-
-def fit_layer(moves: Moves, held_out_prior: np.ndarray) -> Layer:
+def fit_layer(moves: Moves, prior: Forecast) -> Layer:
     """Shrink each age toward those near it, and those toward the prior. Leave-one-out log loss sets how far."""
     counts, ages = moves.counts, len(moves.counts)
-    near = (_age_weights(ages) - np.eye(ages)) @ counts
+    # A move at another age counts by how much likelier the prior finds it at this one. Taken as they stand, the many
+    # young players would lend their promotions, and their few exits, to the old.
+    surprise = (_age_weights(ages) - np.eye(ages)) @ (counts / np.maximum(prior.fitted, _TINY))
+    near, near_held_out = surprise * prior.fitted, surprise * prior.held_out
     total, near_total = moves.by_origin(counts), moves.by_origin(near)
-    others, all_others = np.maximum(counts - 1, 0), np.maximum(total - 1, 0)[:, moves.origin]
-    parts = (others, all_others, near, near_total[:, moves.origin], held_out_prior)
+    players, near_players = total[:, moves.origin], near_total[:, moves.origin]
+    parts = (
+        *(np.maximum(counts - 1, 0), np.maximum(players - 1, 0)),
+        *(near_held_out, near_players - near + near_held_out, prior.held_out),
+    )
 
     seen = np.flatnonzero(counts)
     seen = seen[:: len(seen) // _MOST_TUNING_CELLS + 1]
@@ -102,7 +55,9 @@ def fit_layer(moves: Moves, held_out_prior: np.ndarray) -> Layer:
 
     per_near_move = strength / (total + strength) / (near_total + near_strength)
     own = counts / (total + strength)[:, moves.origin] + near * per_near_move[:, moves.origin]
-    return Layer(moves, strength[:, 0], own, per_near_move * near_strength, _forecast(strength, near_strength, *parts))
+    borrowed = per_near_move * near_strength
+    forecast = Forecast(own + borrowed[:, moves.origin] * prior.fitted, _forecast(strength, near_strength, *parts))
+    return Layer(moves, strength[:, 0], own, borrowed, forecast)
 
 
 def interval(chance: np.ndarray, players: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +66,7 @@ def interval(chance: np.ndarray, players: np.ndarray) -> tuple[np.ndarray, np.nd
     >>> np.round(interval(np.array(0.5), np.array(98)), 2).tolist()
     [0.4, 0.6]
     """
-    spread = _Z**2 / (players + LEAST_STRENGTH)
+    spread = _Z**2 / (players + _INTERVAL_PLAYERS)
     middle, half = chance + spread / 2, np.sqrt(spread * np.maximum(chance * (1 - chance), 0) + spread**2 / 4)
     return np.clip((middle - half) / (1 + spread), 0, 1), np.clip((middle + half) / (1 + spread), 0, 1)
 
