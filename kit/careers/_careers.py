@@ -1,6 +1,6 @@
 """Careers: one league for each season of each player, and what followed it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +11,10 @@ from kit._display import Displayed, Section
 from kit._messages import KitError, count, did_you_mean, quote, some, warn
 from kit.tables import Source, Table, read_table
 
+from ._births import join_births
 from ._cells import season_start, spelling_key
-from ._stints import COLUMNS, Stints, find_tournaments, read_stints, season_key
+from ._columns import choose_columns, expected_headers, flag
+from ._stints import Stints, find_tournaments, read_stints, season_key
 from ._wording import as_list
 
 GAP, EXIT = "(gap year)", "(exit)"
@@ -30,6 +32,8 @@ class Careers(Displayed):
         leagues: the main leagues, the most played first. `state` counts on from them: the gap year, then the exit.
         tournaments: the competitions that were not taken for leagues.
         last_season: the year in which the data's last season starts.
+        columns: the header of the column that each role was read from.
+        files: the names of the tables that were read.
         notes: what was set aside or doubted.
         next_state: `RUNNING` where the data does not say.
         row: the position in `source` that the season's other columns come from.
@@ -39,6 +43,8 @@ class Careers(Displayed):
     players: list[str]
     tournaments: list[str]
     last_season: int
+    columns: dict[str, str]
+    files: list[str]
     notes: list[str]
     source: Table
     player: np.ndarray
@@ -72,6 +78,7 @@ class Careers(Displayed):
             f"{self.season.min()} to {self.last_season}, aged {self.age.min()} to {self.age.max()}",
             f"{count(len(self.state) - gaps, 'season')}, {count(gaps, 'gap year')}, {count(exits, 'exit')}, "
             f"{count(running, 'career')} still running",
+            "columns: " + ", ".join(f"{role}={header}" for role, header in self.columns.items()),
         ]
         return lines + [f"not leagues: {some(self.tournaments, most=8)}"] * bool(self.tournaments) + [*self.notes]
 
@@ -79,6 +86,8 @@ class Careers(Displayed):
 def read_careers(
     source: Source,
     *,
+    births: "Source | None" = None,
+    columns: Mapping[str, str | None] | None = None,
     tournaments: str | Collection[str] = (),
     leagues: str | Collection[str] = (),
     last_season: int | str | None = None,
@@ -86,17 +95,38 @@ def read_careers(
     """Read player seasons: `player`, `season`, `league`, and `age` or a year or date of birth; optionally `games`.
 
     Args:
+        source: a file or a DataFrame, with a row for each player, season and competition.
+        births: a table with a row for each player and a year or date of birth, which then gives the ages. Its other
+            columns can serve as conditions.
+        columns: the header for a role whose column is not found, such as `{"games": "Spiele"}`, or `None` where a
+            role has no column. The roles are `player`, `season`, `league`, `age`, `birth`, `games` and `team`.
         tournaments: competitions that are no leagues, beside those that are known by name.
         leagues: competitions that are leagues, whatever their names suggest.
         last_season: the last season that the data covers in full. Later rows are left out.
+
+    Returns:
+        One league for each season of each player.
+
+    Raises:
+        KitError: for a missing or ambiguous column, a bad value, or ages that do not advance with the seasons.
 
     >>> rows = {"player": "Ann", "season": [199900, 200102, 200102], "league": ["A", "A", "B"], "games": [9, 2, 30]}
     >>> read_careers(pd.DataFrame(rows).assign(birth_year=1980)).seasons[["age", "league"]].to_numpy().tolist()
     [[19, 'A'], [20, '(gap year)'], [21, 'B']]
     """
-    table = read_table(source, expected=[name for names in COLUMNS.values() for name in names])
+    named = dict(columns or {})
+    expected = expected_headers(named)
+    table = read_table(source, expected=expected)
+    files = [table.name]
+    if births is None:
+        roles = choose_columns(table, named)
+    else:
+        roles = choose_columns(table, named | {"age": None, "birth": None})
+        people = read_table(births, name="the births", expected=expected)
+        table, roles["birth"] = join_births(table, roles["player"], people, named.get("birth"))
+        files.append(people.name)
     notes: list[str] = []
-    stints, players, names = read_stints(table, notes)
+    stints, players, names = read_stints(table, roles, notes)
     keys = {spelling_key(name) for name in names}
     for name in as_list(tournaments):
         if spelling_key(name) not in keys:
@@ -111,7 +141,12 @@ def read_careers(
     if not len(stints):
         raise KitError(f"{table.name}: has no season in a league up to {end}; expected at least one")
 
-    main = _main_stints(stints, names, notes)
+    main, is_guess = _main_stints(stints, names)
+    if is_guess and named.get("games", True):
+        notes.append(
+            "has no games played, so of several leagues in a season the most common one is taken as the main; "
+            f"name a column of games or minutes with {flag('games')}"
+        )
     order = _by_frequency(main.league, names)[: len(np.unique(main.league))]
     if len(order) > MOST_LEAGUES:
         raise KitError(f"{table.name}: has {len(order):,} leagues, past the limit of {MOST_LEAGUES:,}; are they teams?")
@@ -129,6 +164,8 @@ def read_careers(
         players=players,
         tournaments=[name for name, aside in zip(names, is_tournament, strict=True) if aside],
         last_season=end,
+        columns={role: table.header[column].strip() for role, column in roles.items()},
+        files=files,
         notes=notes,
         source=table,
         player=seasons.player,
@@ -164,8 +201,8 @@ def _by_frequency(league: np.ndarray, names: list[str]) -> np.ndarray:
     return np.lexsort((np.array([spelling_key(name) for name in names]), -np.bincount(league, minlength=len(names))))
 
 
-def _main_stints(stints: Stints, names: list[str], notes: list[str]) -> Stints:
-    """For each season of each player, the longest stint in the league of most games."""
+def _main_stints(stints: Stints, names: list[str]) -> tuple[Stints, bool]:
+    """For each season of each player, the longest stint in the league of most games; and whether games were missed."""
     stints = stints[np.argsort(season_key(stints), kind="stable")]
     key = season_key(stints)
     is_main = (np.diff(key, prepend=-1) != 0) & (np.diff(key, append=-1) != 0)  # the only row of its season
@@ -180,9 +217,7 @@ def _main_stints(stints: Stints, names: list[str], notes: list[str]) -> Stints:
     ranked = np.lexsort((-games, rarity, -np.bincount(pair, games)[pair], season))
     winners = ranked[np.diff(season[ranked], prepend=-1) != 0]
     is_main[shared.index[winners]] = True
-    if np.isnan(stints.games).all() and len(winners) < pair.max(initial=-1) + 1:
-        notes.append("has no games played, so of several leagues in a season the most common one is taken as the main")
-    return stints[is_main]
+    return stints[is_main], bool(np.isnan(stints.games).all() and len(winners) < pair.max(initial=-1) + 1)
 
 
 def _with_gap_years(main: Stints) -> tuple[Stints, np.ndarray]:

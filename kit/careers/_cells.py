@@ -28,6 +28,11 @@ def spelling_key(name: str) -> str:
     return name_key(name).removesuffix(".")
 
 
+def player_key(name: str) -> str:
+    """Letter case matters in an id, and not in a name of several words. 7.0 is the id 7."""
+    return name.casefold() if " " in name else name.removesuffix(".0")
+
+
 def read_names(table: Table, column: int, key: Callable[[str], str] = spelling_key) -> tuple[list[str], np.ndarray]:
     """Each name in its most common spelling, and each row's place among them: -1 for an empty cell."""
     # Two stray quotes would otherwise turn the rows between them into one name.

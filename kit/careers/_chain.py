@@ -156,11 +156,17 @@ ChainSource: TypeAlias = "Chain | Careers | Source"
 
 
 def fit_chain(careers: ChainSource, ladder: LadderSource = "auto", **reading: Any) -> Chain:
-    """Count the moves, and shrink thin cells toward nearby ages and toward their level.
+    """Count the moves, and shrink thin cells toward nearby ages and toward a regression on age and league.
 
     Args:
         ladder: a `Ladder`, its table, `"hockey"` or `None`. `"auto"` is hockey's for hockey careers, and else none.
         reading: the options of `read_careers`, for careers that are still to be read.
+
+    Returns:
+        The chain, which stands for the careers in any question.
+
+    Raises:
+        KitError: for careers that cannot be read or show no move, and for a ladder with none of their leagues.
     """
     if reading and isinstance(careers, Chain | Careers):
         raise KitError(f"found {some(list(reading))} for careers that are read already; give that to read_careers")

@@ -12,17 +12,9 @@ from kit._messages import KitError, count, some
 from kit.tables import Table, read_numbers
 
 from . import _hockey
-from ._cells import BLANK, NO_NUMBER, read_birth_years, read_names, read_seasons, spelling_key
+from ._births import read_births
+from ._cells import BLANK, NO_NUMBER, player_key, read_names, read_seasons, spelling_key
 
-COLUMNS = {
-    "player": ("player id", "player", "id", "player name", "name", "athlete"),
-    "season": ("season", "season slug", "year"),
-    "league": ("league", "league name", "competition", "division"),
-    "birth": ("birth year", "year of birth", "birth date", "date of birth", "born", "dob", "birthday", "birth"),
-    "age": ("age", "age in season"),
-    "games": ("games played", "games", "gp", "appearances", "apps", "matches", "matches played"),
-    "team": ("team", "team name", "club"),
-}
 YOUNGEST, OLDEST = 3, 80
 _NO_LEAGUE = {spelling_key(text) for text in (*BLANK, "did not play", "dnp")}
 _TOURNAMENT = re.compile("|".join(_hockey.TOURNAMENTS), re.IGNORECASE)
@@ -52,18 +44,17 @@ class Stints:
         return len(self.row)
 
 
-def read_stints(table: Table, notes: list[str]) -> tuple[Stints, list[str], list[str]]:
-    """The rows with a competition, a season and an age; the players' names; the competitions' names."""
-    player_column, season_column, league_column = (
-        _find_player(table),
-        _require(table, "season"),
-        _require(table, "league"),
-    )
+def read_stints(table: Table, roles: dict[str, int], notes: list[str]) -> tuple[Stints, list[str], list[str]]:
+    """The rows with a competition, a season and an age; the players' names; the competitions' names.
+
+    Of `age` and `birth`, only the one that was used stays in `roles`.
+    """
+    player_column, season_column, league_column = roles["player"], roles["season"], roles["league"]
     if not len(table):
         raise KitError(f"{table.name}: has no rows; expected one for each season of each player")
     leagues, league = read_names(table, league_column)
     played = np.array([*(spelling_key(name) not in _NO_LEAGUE for name in leagues), False])[league]
-    players, player = read_names(table, player_column, _player_key)
+    players, player = read_names(table, player_column, player_key)
     table.refuse(player_column, (player < 0) & played, "a player's name or id")
 
     season = read_seasons(table, season_column, played)
@@ -72,21 +63,22 @@ def read_stints(table: Table, notes: list[str]) -> tuple[Stints, list[str], list
     dated = played & ~np.isnan(season)
     _note(notes, table, played & ~dated, "with a blank season and no row of that player above to continue")
 
-    birth, slack, birth_column = _read_births(table, season)
+    birth, slack, birth_role = read_births(table, roles, player, season)
+    roles.pop("age" if birth_role == "birth" else "birth", None)
     if np.isnan(birth).any():
         birth = np.where(np.isnan(birth), pd.Series(birth).groupby(player).transform("first"), birth)
     _note(notes, table, dated & np.isnan(birth), "of players with no age")
     usable = dated & ~np.isnan(birth)
     odd = usable & ((season - birth < YOUNGEST) | (season - birth > OLDEST))
-    table.refuse(birth_column, odd, f"what gives an age of {YOUNGEST} to {OLDEST} in that row's season")
+    table.refuse(roles[birth_role], odd, f"what gives an age of {YOUNGEST} to {OLDEST} in that row's season")
     if not len(row := np.flatnonzero(usable)):
         raise KitError(f"{table.name}: has no row with a league, a season and an age; expected all three")
 
     person, births, names = _tell_namesakes_apart(player[row], birth[row].astype(np.int32), slack, players, notes)
     start = season[row].astype(np.int32)
-    team_column = table.find(*COLUMNS["team"])
-    team = np.zeros(len(table), np.int32) if team_column is None else read_names(table, team_column)[1]
-    stints = Stints(row, person, start, start - births[person], league[row], _read_games(table)[row], team[row])
+    team = read_names(table, roles["team"])[1] if "team" in roles else np.zeros(len(table), np.int32)
+    games = _read_games(table, roles.get("games"))
+    stints = Stints(row, person, start, start - births[person], league[row], games[row], team[row])
     return stints, names, leagues
 
 
@@ -108,40 +100,13 @@ def season_key(stints: Stints) -> np.ndarray:
     return stints.player.astype(np.int64) * (OLDEST + 2) + stints.age
 
 
-def _require(table: Table, kind: str) -> int:
-    column = table.find(*COLUMNS[kind])
-    return table.require(kind) if column is None else column
-
-
-def _find_player(table: Table) -> int:
-    """Beside a name, an `id` that never repeats numbers the rows, not the players."""
-    found = [column for name in COLUMNS["player"] if (column := table.find(name)) is not None]
-    repeating = (column for column in found if len(found) > 1 and len(table.verbatim(column).unique()) < len(table))
-    return next(repeating, _require(table, "player"))
-
-
-def _player_key(name: str) -> str:
-    """Letter case matters in an id, and not in a name of several words. 7.0 is the id 7."""
-    return name.casefold() if " " in name else name.removesuffix(".0")
-
-
 def _note(notes: list[str], table: Table, aside: np.ndarray, what: str) -> None:
     if aside.any():
         notes.append(f"set aside {count(int(aside.sum()), 'row')} {what} (the first is row {table.rows[aside][0]})")
 
 
-def _read_births(table: Table, season: np.ndarray) -> tuple[np.ndarray, int, int]:
-    """Each row's year of birth, by how much a player's rows may differ in it, and the column that gave it."""
-    if (column := table.find(*COLUMNS["age"])) is not None:
-        # An age taken on another day of each season can be a year out.
-        return season - np.floor(read_numbers(table, column, missing=NO_NUMBER)), 1, column
-    if (column := table.find(*COLUMNS["birth"])) is not None:
-        return read_birth_years(table, column), 0, column
-    raise KitError(f"{table.name}: has no column 'age', 'birth_year' or 'birth_date'; found {table.listing()}")
-
-
-def _read_games(table: Table) -> np.ndarray:
-    if (column := table.find(*COLUMNS["games"])) is None:
+def _read_games(table: Table, column: int | None) -> np.ndarray:
+    if column is None:
         return np.full(len(table), np.nan, np.float32)
     games = read_numbers(table, column, missing=NO_NUMBER)
     table.refuse(column, games < 0, "a number of games")

@@ -46,7 +46,7 @@ class Transitions(Displayed):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table."""
-        refuse_overwrite(path, [self.chain.careers.source.name])
+        refuse_overwrite(path, self.chain.careers.files)
         write_table(self.table, path)
 
     def _sections(self) -> list[Section]:

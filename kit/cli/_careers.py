@@ -71,6 +71,15 @@ def add_commands(commands: Commands) -> None:
 
 def _add_shared_options(parser: argparse.ArgumentParser, plot: str) -> None:
     parser.add_argument("careers", type=Input, metavar="CAREERS", help="player, season, league, and age or birth year")
+    parser.add_argument("--births", type=Input, metavar="FILE", help="a row for each player, with a year or date")
+    parser.add_argument(
+        "--column",
+        type=_role_and_header,
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="name the column of player, season, league, age, birth, games or team, such as games=Spiele; repeatable",
+    )
     parser.add_argument(
         "--where",
         type=_condition,
@@ -90,8 +99,8 @@ def _add_shared_options(parser: argparse.ArgumentParser, plot: str) -> None:
 
 
 def _read(args: argparse.Namespace) -> "kit.careers.Chain":
-    reading = {"tournaments": args.tournament, "leagues": args.keep}
-    return kit.careers.fit_chain(args.careers, **reading, **given(args, "ladder", "last_season"))
+    reading = {"tournaments": args.tournament, "leagues": args.keep, "columns": dict(args.column)}
+    return kit.careers.fit_chain(args.careers, **reading, **given(args, "births", "ladder", "last_season"))
 
 
 def _notes_aside(args: argparse.Namespace) -> AbstractContextManager[object]:
@@ -105,6 +114,13 @@ def _where(args: argparse.Namespace) -> dict[str, object]:
     for column, value in args.where:
         values.setdefault(column, []).append(value)
     return {column: each[0] if len(each) == 1 else each for column, each in values.items()}
+
+
+def _role_and_header(text: str) -> tuple[str, str]:
+    role, equals, header = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected ROLE=NAME such as games=Spiele")
+    return role.strip(), header
 
 
 def _condition(text: str) -> tuple[str, str]:

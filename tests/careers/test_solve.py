@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from mdptoolbox.mdp import FiniteHorizon
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
+from kit import KitError
 from kit.careers import HOCKEY, solve
 from kit.careers._planner import Planner
 
@@ -53,3 +55,16 @@ def test_so_do_those_of_a_fitted_chain(hockey, by_reward):
     values, aims = by_toolbox(chances, allowed, rewards, goal, 0.9 if by_reward else 1)
     assert_allclose(planner.plan.values[:-1], values, atol=1e-10)
     assert_array_equal(planner.plan.aims, aims)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix, sparse.coo_array])
+def test_sparse_matrices_give_the_same_plan(kind):
+    random = np.random.default_rng(0)
+    chances, allowed = random.multinomial(4, np.ones(8) / 8, (5, 7)) / 4, random.random((5, 7, 7)) < 0.4
+    rewards, goal = random.normal(size=(7, 8)), np.arange(7) == 0
+    dense = solve(chances.__getitem__, allowed.__getitem__, rewards, goal, 5)
+    plan = solve(lambda age: kind(chances[age]), lambda age: kind(allowed[age]), kind(rewards), goal, 5)
+    assert_array_equal(plan.values, dense.values)
+    assert_array_equal(plan.aims, dense.aims)
+    with pytest.raises(KitError, match=r"chances\(4\): found the shape \(7, 7\), expected \(7, 8\)"):
+        solve(lambda age: kind(chances[age, :, :-1]), allowed.__getitem__, rewards, goal, 5)
