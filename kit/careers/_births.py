@@ -84,7 +84,7 @@ def _match_players(births: Table, header: str, players: list[str], careers: str)
             owners[column] = np.array([*(places.get(player_key(each), -1) for each in names), -1])[codes]
     # The careers' own header comes first, since an `id` that numbers the rows may match by accident.
     for column, owner in owners.items():
-        if (owner >= 0).any():
+        if (owner >= 0).any() or not players:  # careers without names get an error of their own
             return column, owner
     raise KitError(
         f"{births.name}: names no player of {careers}, such as {some(players, most=2)}; "

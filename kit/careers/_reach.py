@@ -10,6 +10,7 @@ from ._chain import Chain
 from ._shrinkage import interval
 
 _CHAIN_STRENGTH = 10.0  # in players
+_NEWTON_STEPS = 10
 
 
 class Rate(NamedTuple):
@@ -46,6 +47,28 @@ class Reach:
             if not chain.lasting:
                 self.by_chain[at] = chain.chances(age)[:, :-1] @ reached
             reached = np.where(goal, 1, self._from_later[at])
+        self.by_chain = np.where(goal, self.by_chain, self._corrected(goal))
+
+    def _corrected(self, goal: np.ndarray) -> np.ndarray:
+        """The chain's chances, held to the number of players who really got there.
+
+        A chain forgets: one who climbs from a weak league counts as an average player of the next, which he is not.
+        """
+        careers, chances = self._chain.careers, self.by_chain
+        starts = np.flatnonzero(self._chain.chosen & ~goal[careers.state])
+        cell = (careers.age[starts] - self._chain.ages.start) * len(goal) + careers.state[starts]
+        players = np.bincount(cell, minlength=chances.size)
+        return _recalibrate(chances.ravel().clip(0, 1), self._outcomes(starts)[2].sum(), players).reshape(chances.shape)
+
+    def _outcomes(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """After each of these seasons: whether the player got there, whether he still may, and his chance in all."""
+        careers = self._chain.careers
+        ends = careers.career_end[starts]
+        reached = self._arrivals[ends] > self._arrivals[starts]
+        running = ~reached & (careers.next_state[ends] == RUNNING)
+        chance = reached * 1.0
+        chance[running] = self._look_up(self._from_later, ends[running])
+        return reached, running, chance
 
     def at(self, age: int, state: int) -> Rate:
         """For the players of one age in one league."""
@@ -60,15 +83,21 @@ class Reach:
         return self._rate(starts, self._look_up(self.by_chain, starts).mean())
 
     def _rate(self, starts: np.ndarray, expected: float) -> Rate:
-        careers = self._chain.careers
-        ends = careers.career_end[starts]
-        reached = self._arrivals[ends] > self._arrivals[starts]
-        open_ends = ends[~reached & (careers.next_state[ends] == RUNNING)]
-        to_come = self._look_up(self._from_later, open_ends).sum()
-        chance = (reached.sum() + to_come + _CHAIN_STRENGTH * expected) / (len(starts) + _CHAIN_STRENGTH)
-        low, high = interval(chance, np.array(len(starts) - len(open_ends)))
-        return Rate(int(reached.sum()), len(starts), len(open_ends), float(chance), float(low), float(high))
+        reached, running, chances = self._outcomes(starts)
+        chance = (chances.sum() + _CHAIN_STRENGTH * expected) / (len(starts) + _CHAIN_STRENGTH)
+        low, high = interval(chance, np.array(len(starts) - running.sum()))
+        return Rate(int(reached.sum()), len(starts), int(running.sum()), float(chance), float(low), float(high))
 
     def _look_up(self, chances: np.ndarray, seasons: np.ndarray) -> np.ndarray:
         careers = self._chain.careers
         return chances[careers.age[seasons] - self._chain.ages.start, careers.state[seasons]]
+
+
+def _recalibrate(chances: np.ndarray, arrivals: float, players: np.ndarray) -> np.ndarray:
+    """Shift all log odds alike until the players' chances sum to the arrivals, under a standard normal prior."""
+    shift, shifted = 0.0, chances
+    for _ in range(_NEWTON_STEPS):
+        step = (arrivals - players @ shifted - shift) / (players @ (shifted * (1 - shifted)) + 1)
+        shift += np.clip(step, -1, 1)  # a longer step overshoots
+        shifted = chances / (chances + (1 - chances) * np.exp(-shift))
+    return shifted

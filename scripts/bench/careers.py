@@ -1,71 +1,149 @@
 """Career paths
 
-The goalies whose id is a multiple of three are held out; the settings were chosen on the others, to whom the chain is
-fitted. Log loss covers the held-out moves between leagues that the others played in, and the baseline is the better of
-add-one counts by league, and by league and age. Calibration covers each season at 17 to 23, before any in the NHL, of
-held-out goalies who were at least 29 when the data ends, in thirds by forecast. pymdptoolbox solves one age at a time,
-which is its fastest way; building its matrices is not timed. The large files are drawn from a planted chain of 300
-leagues, in EliteProspects' layout, with second leagues, tournaments and blank seasons.
+Players whose id is a multiple of three are held out. The kit's constants were chosen on the other goalies, with tennis
+and simulated careers as checks (`--tune` varies them), and each rival is the best of a grid by cross-validation on the
+other players (`peers/next_league.py`). In tennis a "league" is a band of the ATP ranking. Log loss covers held-out
+moves between leagues that the others played in. Intervals are 95%, paired, with a player's seasons as one draw.
+The chance of reaching the NHL is checked on each third of the goalies in turn: their seasons at 17 to 23, before any in
+the NHL, if they were 29 when the data ends. Its rival is the share of such players of that age and league who got
+there, shrunk toward that of the age. pymdptoolbox solves one age at a time, its fastest way; building its matrices is
+not timed. The large files are drawn from a planted chain of 300 leagues, in EliteProspects' layout.
 """
 
 import contextlib
 import io
 import json
+import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from mdptoolbox.mdp import FiniteHorizon
-from measure import data, heading, kit_command, race, report, warm_seconds
+from measure import data, heading, kit_command, paired, race, report, report_gain, warm_seconds
+from peers.next_league import CANDIDATES
 
 import kit
 from kit import careers
+from kit.careers import _regression
 from kit.tables import write_table
 
 LEAGUES, AGES, YOUNGEST, LAST_SEASON = 300, 30, 14, 2024
+SETTLED_AGE = 29  # hardly a goalie first reaches the NHL later
 
 
-def next_season(chain: careers.Chain, held_out: pd.DataFrame) -> None:
-    outcomes = chain.matrix(18).columns
-    moves = held_out.dropna()
-    origin, outcome = outcomes.get_indexer(moves["league"]), outcomes.get_indexer(moves["next_league"])
-    known = (origin >= 0) & (outcome >= 0)
-    cells = (
-        moves["age"].clip(chain.ages[0], chain.ages[-1]).to_numpy()[known] - chain.ages[0],
-        origin[known],
-        outcome[known],
-    )
+class Split(NamedTuple):
+    """A chain, and the seasons of players whom it has not seen."""
 
-    def loss(weights: np.ndarray) -> float:
-        return -np.log((weights / weights.sum(-1, keepdims=True))[cells]).mean()
+    chain: careers.Chain
+    held_out: pd.DataFrame
 
-    counts = np.stack([chain.counts(age) for age in chain.ages])
-    ours = loss(np.stack([chain.chances(age) for age in chain.ages]))
-    theirs = min(loss(counts + 1), loss(np.broadcast_to(counts.sum(0) + 1, counts.shape)))
-    what = f"next-season log loss, {known.sum():,} of {len(moves):,} held-out moves"
-    gain = 1 - ours / theirs
-    report(what, f"{ours:.3f}", f"add-one {theirs:.3f}", f"{gain:.0%} lower", ">= 10%", gain >= 0.1)
+    def by_age(self, of: str) -> np.ndarray:
+        return np.stack([getattr(self.chain, of)(age) for age in self.chain.ages])
+
+    def losses(self, chances: np.ndarray) -> pd.Series:
+        """Of each held-out move, by player."""
+        ages, outcomes = self.chain.ages, pd.Index([*self.chain.careers.states, "(exit)"])
+        moves = self.held_out[self.held_out["league"].isin(outcomes) & self.held_out["next_league"].isin(outcomes)]
+        age = moves["age"].clip(ages[0], ages[-1]).to_numpy() - ages[0]
+        cells = age, outcomes.get_indexer(moves["league"]), outcomes.get_indexer(moves["next_league"])
+        return pd.Series(-np.log(chances[cells]), moves["player"])
 
 
-def calibration(chain: careers.Chain, held_out: pd.DataFrame) -> None:
-    there = (held_out["league"] == "NHL").groupby(held_out["player"])
-    seasons = held_out.assign(reached=there.transform("any"))[~there.cummax()]
-    is_settled = chain.careers.last_season - (seasons["season"] - seasons["age"]) >= 29
-    rates = careers.transitions(chain, None, "NHL", ever=True, by="age", age=range(17, 24)).table
+def splits(table: pd.DataFrame, folds: pd.Series) -> Iterator[Split]:
+    for fold in sorted(set(folds)):
+        chain = careers.fit_chain(table[folds != fold])
+        yield Split(chain, careers.read_careers(table[folds == fold], last_season=chain.careers.last_season).seasons)
+
+
+def training_splits(table: pd.DataFrame) -> list[Split]:
+    training = table[table["id"] % 3 != 0]
+    return list(splits(training, training["id"] // 3 % 3))
+
+
+def tennis() -> pd.DataFrame:
+    """Each player's seasons on the ATP tour, in the band of his median rank."""
+    files = sorted(data("tennis-atp").glob("*.gz"))
+    matches = pd.concat(pd.read_csv(path).assign(season=int(path.name.partition(".")[0][-4:])) for path in files)
+    sides = [
+        matches[["season", f"{side}_id", f"{side}_age", f"{side}_rank"]].set_axis(
+            ["season", "id", "age", "rank"], axis=1
+        )
+        for side in ("winner", "loser")
+    ]
+    seasons = pd.concat(sides).dropna().groupby(["id", "season"], as_index=False).median()
+    born = (seasons["season"] - seasons["age"]).groupby(seasons["id"]).transform("median").round()
+    band = pd.cut(seasons["rank"], [0, 20, 50, 100, 150, 200, 300, 500, 1000, np.inf]).astype(str)
+    return seasons[["id", "season"]].assign(born=born, league=band)
+
+
+def next_season(sport: str, table: pd.DataFrame) -> None:
+    test, tuning = next(splits(table, table["id"] % 3)), training_splits(table)
+    ours = test.losses(test.by_age("chances"))
+    what = f"{sport}: next-season log loss, {len(ours):,} of {len(test.held_out.dropna()):,} held-out moves"
+    for name, candidates in CANDIDATES.items():
+        best = min(candidates, key=lambda rival: sum(own.losses(rival(own.by_age("counts"))).sum() for own in tuning))
+        theirs = test.losses(best(test.by_age("counts")))
+        gap = paired(ours.to_numpy() - theirs.to_numpy(), ours.index)
+        report_gain(what, f"{ours.mean():.3f}", f"{name} {theirs.mean():.3f}", gap, "lower", gap.mean < 0, digits=3)
+
+
+def starts(seasons: pd.DataFrame, last_season: int) -> pd.DataFrame:
+    """The young seasons, before any in the NHL, of players for whom it is settled whether they `reached` it."""
+    there = (seasons["league"] == "NHL").groupby(seasons["player"])
+    is_settled = last_season - (seasons["season"] - seasons["age"]) >= SETTLED_AGE
+    return seasons.assign(reached=1.0 * there.transform("any"))[
+        ~there.cummax() & is_settled & seasons["age"].between(17, 23)
+    ]
+
+
+def reach_forecasts(split: Split) -> pd.DataFrame:
+    """The held-out starts, with the kit's `probability` and the rival's `share`."""
+    own = split.chain.careers
+    rates = careers.transitions(split.chain, None, "NHL", ever=True, by="age", age=range(17, 24)).table
     rates = rates.rename(columns={"from": "league"}).assign(age=rates["group"].astype(int))
-    starts = seasons[is_settled].merge(rates, on=["league", "age"])
-    for third, part in starts.groupby(
-        pd.qcut(starts["probability"], 3, ["lowest", "middle", "highest"]), observed=True
-    ):
-        said, low, high, seen = part[["probability", "low", "high", "reached"]].mean()
-        # One player's seasons share their outcome.
-        error = np.sqrt(((part["reached"] - seen).groupby(part["player"]).sum() ** 2).sum()) / len(part)
-        what = f"chance of reaching the NHL, {third} third: {len(part)} seasons of {part['player'].nunique()} players"
-        ours, theirs = f"{said:.1%} ({low:.0%} to {high:.0%})", f"observed {seen:.1%}, standard error {error:.1%}"
-        report(what, ours, theirs, f"{100 * (said - seen):+.1f} points", "within the interval", low <= seen <= high)
+    past = starts(own.seasons, own.last_season)
+    cell, of_age = past.groupby(["league", "age"])["reached"], past.groupby("age")["reached"].mean()
+    others, all_others = cell.transform("sum") - past["reached"], cell.transform("size") - 1
+    strength = min(  # by leave-one-out
+        2 ** np.arange(9),
+        key=lambda k: (((others + k * past["age"].map(of_age)) / (all_others + k) - past["reached"]) ** 2).sum(),
+    )
+    table = starts(split.held_out, own.last_season).merge(rates, on=["league", "age"])
+    seen = table.join(cell.agg(["sum", "size"]), on=["league", "age"]).fillna({"sum": 0, "size": 0})
+    return table.assign(share=(seen["sum"] + strength * table["age"].map(of_age)) / (seen["size"] + strength))
+
+
+def calibration(goalies: pd.DataFrame) -> None:
+    table = pd.concat(map(reach_forecasts, splits(goalies, goalies["id"] % 3)), ignore_index=True)
+    thirds = pd.qcut(table["probability"], 3, ["the lowest third", "the middle third", "the highest third"])
+    for name, part in [("all forecasts", table), *table.groupby(thirds, observed=True)]:
+        said, seen = part[["probability", "reached"]].mean()
+        lean = paired(100 * (part["probability"] - part["reached"]), part["player"])
+        what = f"chance of reaching the NHL, {name}: {len(part):,} seasons of {part['player'].nunique()} players"
+        report(what, f"{said:.1%}", f"observed {seen:.1%}", f"in points, {lean.text(1)}")
+    ours, theirs = ((table[column] - table["reached"]) ** 2 for column in ("probability", "share"))
+    gap = paired(ours - theirs, table["player"])
+    report_gain("their Brier score", f"{ours.mean():.4f}", f"shrunk shares {theirs.mean():.4f}", gap)
+
+
+def tune(tables: dict[str, pd.DataFrame]) -> None:
+    """Each constant of the regression at half, once and twice its value, by cross-validation on training players."""
+    constants = [name for name in vars(_regression) if name.endswith(("_WEIGHT", "_SHARE", "_SPREAD", "_YEARS"))]
+    for constant in constants:
+        chosen = getattr(_regression, constant)
+        for value in (chosen / 2, chosen, (1 + chosen) / 2 if constant.endswith("_SHARE") else 2 * chosen):
+            setattr(_regression, constant, value)
+            losses = {
+                sport: pd.concat([own.losses(own.by_age("chances")) for own in training_splits(table)]).mean()
+                for sport, table in tables.items()
+            }
+            print(f"{constant} = {value}:", ", ".join(f"{sport} {loss:.4f}" for sport, loss in losses.items()))
+        setattr(_regression, constant, chosen)
 
 
 def solver() -> None:
@@ -163,11 +241,14 @@ def scale(folder: Path, rows: int, seconds: float, gigabytes: float | None, roun
 
 def main() -> None:
     warnings.simplefilter("ignore", kit.KitWarning)
-    goalies = pd.read_csv(data("hockey", "goalies.csv"))
-    is_held_out = goalies["id"] % 3 == 0
-    chain, held_out = careers.fit_chain(goalies[~is_held_out]), careers.read_careers(goalies[is_held_out]).seasons
-    next_season(chain, held_out)
-    calibration(chain, held_out)
+    tables = {"goalies": pd.read_csv(data("hockey", "goalies.csv")), "tennis": tennis()}
+    if sys.argv[1:] == ["--tune"]:
+        tune(tables | {"simulated": careers.simulate_careers(1000).rename(columns={"player": "id"})})
+        return
+    heading()
+    for sport, table in tables.items():
+        next_season(sport, table)
+    calibration(tables["goalies"])
     solver()
     with tempfile.TemporaryDirectory() as folder:
         scale(Path(folder), 250_000, seconds=3, gigabytes=None, rounds=5)
@@ -175,5 +256,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    heading()
     main()

@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 PEERS = Path(__file__).parent / "peers"
@@ -24,6 +25,28 @@ class Run(NamedTuple):
     @property
     def cost(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+class Gap(NamedTuple):
+    """A mean of paired differences, and the half-width of its 95% interval."""
+
+    mean: float
+    margin: float
+
+    @property
+    def is_noise(self) -> bool:
+        return not abs(self.mean) > self.margin
+
+    def text(self, digits: int = 4) -> str:
+        return f"{self.mean:+.{digits}f} ± {self.margin:.{digits}f}" + ", within noise" * self.is_noise
+
+
+def paired(differences: Sequence[float], groups: Sequence[object] | None = None) -> Gap:
+    """Differences within one of the `groups`, such as a player's seasons, may depend on each other."""
+    values = np.asarray(differences, float)
+    group = np.arange(len(values)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sums = np.bincount(group, values - values.mean())
+    return Gap(float(values.mean()), float(1.96 * sums.std(ddof=1) * len(sums) ** 0.5 / len(values)))
 
 
 def data(*parts: str) -> Path:
@@ -88,3 +111,13 @@ def heading() -> None:
 def report(what: str, ours: str, baseline: str, result: str, target: str = "", met: bool | None = None) -> None:
     verdict = "" if met is None else "yes" if met else "**no**"
     print(f"| {what} | {ours} | {baseline} | {result} | {target} | {verdict} |", flush=True)
+
+
+def report_gain(
+    what: str, ours: str, baseline: str, gap: Gap, target: str = "", met: bool | None = None, digits: int = 4
+) -> None:
+    """Like `report`, for a gap to a rival: a target does not count as met while the interval includes no gain."""
+    if met and gap.is_noise:
+        print(f"| {what} | {ours} | {baseline} | {gap.text(digits)} | {target} | within noise |", flush=True)
+    else:
+        report(what, ours, baseline, gap.text(digits), target, met)

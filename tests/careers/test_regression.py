@@ -43,3 +43,9 @@ def test_leagues_with_a_partner_in_common_are_likelier_to_trade(careers_of):
 
 def test_no_exit_follows_a_gap_year(careers_of):
     assert fit_chain(careers_of({"A - B": 3, "A B": 9})).matrix(18).loc["(gap year)", "(exit)"] == 0
+
+
+def test_thin_leagues_do_not_get_the_chance_of_the_strong_players_whom_they_join(careers_of):
+    weak = {f"Weak{number} Farm": 2 for number in range(100)}
+    rates = transitions(careers_of({"- Farm Top": 200} | weak), None, "Top", ever=True, age=17).table
+    assert rates["probability"].max() < 0.3  # on the chain alone it is 0.4
