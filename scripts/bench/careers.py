@@ -1,13 +1,14 @@
 """Career paths
 
-Players whose id is a multiple of three are held out. The kit's constants were chosen on the other goalies, with tennis
-and simulated careers as checks (`--tune` varies them), and each rival is the best of a grid by cross-validation on the
-other players (`peers/next_league.py`). In tennis a "league" is a band of the ATP ranking. Log loss covers held-out
-moves between leagues that the others played in. Intervals are 95%, paired, with a player's seasons as one draw.
-The chance of reaching the NHL is checked on each third of the goalies in turn: their seasons at 17 to 23, before any in
-the NHL, if they were 29 when the data ends. Its rival is the share of such players of that age and league who got
-there, shrunk toward that of the age. pymdptoolbox solves one age at a time, its fastest way; building its matrices is
-not timed. The large files are drawn from a planted chain of 300 leagues, in EliteProspects' layout.
+Players whose id is a multiple of three are held out. The kit's constants were chosen by cross-validation on the other
+goalies, with tennis and simulated careers in view (`--tune` varies them). Each rival is the best of a grid, by
+cross-validation on the other players (`peers/next_league.py`). In tennis a "league" is a band of the ATP ranking. Log
+loss covers held-out moves between leagues that the others played in. Intervals are 95%, paired, with a player's seasons
+as one draw. The chance of reaching the NHL is checked on each third of the goalies in turn: their seasons at 17 to 23,
+before any in the NHL, if they were 29 or more when the data ends. The kit also learns from younger goalies, who cannot
+be checked, so one row leaves them out. Its rival is the share of such players of that age and league who got there,
+shrunk toward that of the age. pymdptoolbox solves one age at a time, its fastest way; building its matrices is not
+timed. The large files are drawn from a planted chain of 300 leagues, in EliteProspects' layout.
 """
 
 import contextlib
@@ -119,9 +120,13 @@ def reach_forecasts(split: Split) -> pd.DataFrame:
 
 
 def calibration(goalies: pd.DataFrame) -> None:
-    table = pd.concat(map(reach_forecasts, splits(goalies, goalies["id"] % 3)), ignore_index=True)
+    alike = goalies[goalies["BirthYear"] <= careers.read_careers(goalies).last_season - SETTLED_AGE]
+    table, of_alike = (
+        pd.concat(map(reach_forecasts, splits(own, own["id"] % 3)), ignore_index=True) for own in (goalies, alike)
+    )
     thirds = pd.qcut(table["probability"], 3, ["the lowest third", "the middle third", "the highest third"])
-    for name, part in [("all forecasts", table), *table.groupby(thirds, observed=True)]:
+    parts = [("all forecasts", table), *table.groupby(thirds, observed=True)]
+    for name, part in [*parts, ("fitted without the younger goalies", of_alike)]:
         said, seen = part[["probability", "reached"]].mean()
         lean = paired(100 * (part["probability"] - part["reached"]), part["player"])
         what = f"chance of reaching the NHL, {name}: {len(part):,} seasons of {part['player'].nunique()} players"
