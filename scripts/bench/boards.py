@@ -2,11 +2,13 @@
 
 The default blend of each task's first 12,000 test rows, from scores that are cut to five decimals. Tasks are the seven
 of `members/` and seven more (`scripts/bench/tasks.py`), under each log loss or squared error that suits them. Boards
-have 300, 1,000 or 3,000 rows: 40 drawn at random, and the first rows, which is a split by time in six tasks. The kit is
-told the board's size and split, its size alone, or nothing. A cell is one task, metric, size, split and telling. Gains
-are percent of the private loss (1 - R2 for R2) of the publicly best member; "behind both" is against the worse of that
-member and exponential weights. The method was designed with both training and test rows in view; `--tune` varies its
-constants on the training rows.
+have 300, 1,000 or 3,000 rows: 20 drawn at random, and the first rows, which is a split by time in six tasks. By default
+the kit is told nothing; it may be told the board's size, or its size and split. A cell is one task, metric, size, split
+and telling. Gains are percent of the private loss of the publicly best member. The baseline is, for each task, the best
+in hindsight of that member, a plain mean, a mean of the best three and exponential weights. Intervals are paired, 95%,
+and cover the draw of the board alone, or for the first rows that of the tasks. "Behind both" is against the worse of
+that member and exponential weights. The method was designed with both training and test rows in view; `--tune` varies
+its constants on the training rows.
 """
 
 import itertools
@@ -16,13 +18,14 @@ import warnings
 import numpy as np
 import pandas as pd
 import tasks
-from measure import heading, report, workers
+from measure import heading, paired, report, report_gain, workers
 
 import kit
 from kit.blending._methods import _leaderboard
 from kit.submissions import losses
 
-ROWS, SIZES, SEEDS = 12_000, (300, 1000, 3000), 40
+ROWS, SIZES, SEEDS = 12_000, (300, 1000, 3000), 20
+RIVALS = ["best member", "plain mean", "mean of three", "exponential"]
 MAIN = [(name, "log-loss" if name in ("votes", "diamond-cuts") else "rmse") for name in tasks.MEMBERS]
 MAIN += [("diamond-prices", "rmsle")]
 CELLS = [
@@ -62,9 +65,10 @@ def runs(name: str, metric: str, part: str = "test", seeds: int = SEEDS) -> list
             return 1 - own if metric == "r2" else own
 
         rivals = {
-            "best": private(values[ranking.argmin()]),
+            "best member": private(values[ranking.argmin()]),
             "exponential": private(np.tensordot(kit.exponential_weights(ranking), values, 1)),
-            "mean": private(values.mean(axis=0)),
+            "plain mean": private(values.mean(axis=0)),
+            "mean of three": private(values[ranking.argsort()[:3]].mean(axis=0)),
         }
         tellings = {"both": {"public_rows": size, "public_split": split}, "size": {"public_rows": size}, "nothing": {}}
         for told, options in tellings.items():
@@ -73,18 +77,9 @@ def runs(name: str, metric: str, part: str = "test", seeds: int = SEEDS) -> list
             predicted = blended.predicted_score or (np.nan, np.nan)
             missed_by = abs(predicted[0] - score(forecasts[public], truth[public], metric)) / predicted[1]
             doubted = blended.weights["remark"].str.contains("does not fit|swapped").any() or "not fit" in str(blended)
-            cell = {"task": name, "metric": metric, "size": size, "split": split, "told": told}
+            cell = {"task": name, "metric": metric, "size": size, "split": split, "seed": seed or 0, "told": told}
             found.append(cell | rivals | {"kit": private(forecasts), "missed_by": missed_by, "doubted": doubted})
     return found
-
-
-def ceiling(name: str, metric: str) -> float:
-    """The most that any weights could gain."""
-    task = tasks.load(name)
-    values, truth = task.test[:, :ROWS].astype(float), task.test_truth[:ROWS]
-    blended = kit.blend(values, truth=truth, metric=metric, method="free", cross_validate=False)
-    forecasts = blended.submission.iloc[:, 1:].to_numpy().squeeze()
-    return 100 * (1 - score(forecasts, truth, metric) / min(score(own, truth, metric) for own in values))
 
 
 def all_runs(cells: list[tuple[str, str]], part: str = "test", seeds: int = SEEDS) -> pd.DataFrame:
@@ -93,9 +88,8 @@ def all_runs(cells: list[tuple[str, str]], part: str = "test", seeds: int = SEED
     with workers() as pool:
         parts = pool.map(runs, *zip(*cells, strict=True), itertools.repeat(part), itertools.repeat(seeds))
         table = pd.DataFrame(itertools.chain(*parts))
-    table["behind"] = 100 * (table["kit"] / table[["best", "exponential"]].max(axis=1) - 1)
-    for column in ("kit", "exponential", "mean"):
-        table[column] = 100 * (1 - table[column] / table["best"])
+    table["behind"] = 100 * (table["kit"] / table[["best member", "exponential"]].max(axis=1) - 1)
+    table[["kit", *RIVALS]] = 100 * (1 - table[["kit", *RIVALS]].div(table["best member"], axis=0))
     return table
 
 
@@ -111,12 +105,19 @@ def tune() -> None:
 
 
 def gains(what: str, table: pd.DataFrame, target: float | None = None) -> None:
-    ours, theirs, plain = table[["kit", "exponential", "mean"]].mean()
-    by_board = (table["kit"] - table["exponential"]).groupby(table.groupby(["task", "metric"]).cumcount()).mean()
-    gap = f"{ours - theirs:+.2f} ± {1.96 * by_board.sem():.2f}" if len(by_board) > 1 else f"{ours - theirs:+.2f}"
-    gap += ", within noise" * bool(abs(ours - theirs) < 1.96 * by_board.sem())
-    verdict = () if target is None else (f">= {target}%", ours >= target)
-    report(what, f"{ours:.2f}%", f"exponential {theirs:.2f}%, mean {plain:.2f}%", gap, *verdict)
+    """The mean gain beside that of each task's strongest rival. One task can carry a mean, so the median is shown."""
+    by_task = table.groupby(["task", "metric"])
+    means = by_task[["kit", *RIVALS]].mean()
+    strongest = by_task[RIVALS].transform("mean").to_numpy().argmax(axis=1)
+    lead = table["kit"] - table[RIVALS].to_numpy()[np.arange(len(table)), strongest]
+    draws = table["seed"] if table["seed"].nunique() > 1 else table["task"]
+    ours, theirs = means["kit"], means[RIVALS].max(axis=1)
+    if len(means) > 1:
+        figures = [f"{own.mean():.2f}%, median {own.median():.2f}%" for own in (ours, theirs)]
+    else:
+        figures = [f"{ours.item():.2f}%", f"{means[RIVALS].idxmax(axis=1).item()} {theirs.item():.2f}%"]
+    verdict = () if target is None else (f">= {target}%", ours.mean() >= target)
+    report_gain(what, *figures, paired(lead, draws), *verdict, digits=2)
 
 
 def main() -> None:
@@ -131,19 +132,14 @@ def main() -> None:
 
     random = table[table["split"] == "random"]
     is_main = pd.MultiIndex.from_frame(random[["task", "metric"]]).isin(MAIN)
-    for (size, told), own in random[is_main & (random["told"] != "size")].groupby(["size", "told"]):
+    for (size, told), own in random[is_main].query("size != 1000 and told != 'size'").groupby(["size", "told"]):
         telling = "told size and split" if told == "both" else "told nothing"
         gains(f"`members/`, random boards of {size:,}, {telling}", own, 6 if (size, told) == (3000, "both") else None)
     for (name, metric), own in random.query("size == 3000 and told == 'both'").groupby(["task", "metric"], sort=False):
-        if (name, metric) in CELLS[:12] or metric == "r2":
-            gains(f"random boards of 3,000, told so: {name}, {metric}", own)
-    gains(
-        "the first 3,000 rows public, told their number",
-        table.query("size == 3000 and split == 'time' and told == 'size'"),
-    )
-
-    most = np.mean([ceiling(*cell) for cell in MAIN])
-    report("`members/`: free weights that know every label, over the best member in hindsight", f"{most:.2f}%", "", "")
+        if (name, metric) in CELLS[:12]:
+            gains(f"boards of 3,000, told size and split: {name}, {metric}", own)
+    by_time = table.query("size == 3000 and split == 'time' and told == 'nothing'")
+    gains("all tasks, the first 3,000 rows public, told nothing", by_time)
 
     printed = table.dropna(subset="missed_by")
     covered = (printed["missed_by"] <= 2).groupby([printed["size"], printed["told"]]).mean()

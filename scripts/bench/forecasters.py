@@ -39,7 +39,8 @@ def forecasters(start: str, end: str) -> tuple[dict[str, np.ndarray], np.ndarray
     past = kit.backtest(
         matches, {"elo": "elo", "notebook": kit.Elo(rule="notebook")}, start=start, end=end, refit=False
     )
-    goals = kit.backtest(matches.drop(columns=matches.filter(like="shots").columns), start=start, end=end, refit=False)
+    without_shots = matches.drop(columns=matches.filter(like="shots").columns)
+    goals = kit.backtest(without_shots, kit.Kalman(odds="none"), start=start, end=end, refit=False)
     chances = {name: past.forecasts_of(name)[OUTCOMES].to_numpy() for name in ("elo", "notebook", "prior")}
     chances["kalman, goals"] = goals.forecasts[OUTCOMES].to_numpy()
 

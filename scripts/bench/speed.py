@@ -1,9 +1,9 @@
 """The Kalman model's speed
 
 Against release 0.1.0, taken from this repository's history, on goals and shots. The 25,000 matches are England's
-latest; the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Warm calls follow one in the
-same process, and whole processes have no cache of compiled code. The last rows turn one trick off, for a whole `kit
-fit` of the 25,000, or for glibc of `relational` to the 205,200.
+latest; the 205,200 are 27 simulated leagues, whose backtest covers their last quarter. Whole processes have no cache of
+compiled code. Warm calls follow one in the same process, which has compiled for them, so they get no verdict.
+`--tricks` times the speed-ups one by one.
 """
 
 import json
@@ -58,12 +58,11 @@ def warm(path: str, *calls: str) -> None:
         "fit": (lambda: kit.Kalman().fit(results), 3),
         "features": (lambda: kit.Kalman().features(results), 1),
         "predict_match": (lambda: model.predict_match(*teams), 100),
-        "scorelines": (lambda: model.scorelines(*teams), 100),
     }
     print(json.dumps({name: warm_seconds(*timed[name]) for name in calls} | {"loss": model.scores_["log_loss"].item()}))
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, tricks: bool) -> None:
     archive = subprocess.run(["git", "archive", RELEASE, "kit"], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     versions = [
@@ -77,66 +76,44 @@ def main(folder: Path) -> None:
         for code in (ROOT, folder)
     ]
     england = kit.read_results([data("football", name) for name in ("premier-league", "championship", "league-one")])
-    files = {name: folder / f"{name}.csv" for name in ("england", "premier", "large", "tournaments")}
+    files = {name: folder / f"{name}.csv" for name in ("england", "premier", "large")}
     england.matches[COLUMNS][-25_000:].to_csv(files["england"], index=False)
     kit.read_results(data("football", "premier-league")).matches[COLUMNS].to_csv(files["premier"], index=False)
-    (large := simulated(27)).to_csv(files["large"], index=False)
-    large.assign(league=np.arange(len(large)) // 32).to_csv(files["tournaments"], index=False)
+    simulated(27).to_csv(files["large"], index=False)
+    if tricks:
+        time_tricks(versions[0], files, folder)
+        return
 
-    targets = {"fit": 2, "features": 3, "predict_match": 20, "scorelines": None}
+    targets = {"fit": 2, "features": 3, "predict_match": 20}
     ours, theirs = (json.loads(run([*python, __file__, files["england"], *targets]).output) for python in versions)
     for name, target in targets.items():
-        times, speed = (
-            (f"{own[name]:.2f} s" if own[name] > 0.1 else f"{1000 * own[name]:.2f} ms" for own in (ours, theirs)),
-            theirs[name] / ours[name],
-        )
-        report(
-            f"`{name}`, warm, 25,000 matches",
-            *times,
-            f"{speed:.1f}x",
-            *((f">= {target}x", speed >= target) if target else ()),
-        )
-    report(
-        "that fit's log loss", f"{ours['loss']:.5f}", f"{theirs['loss']:.5f}", f"{ours['loss'] - theirs['loss']:+.5f}"
-    )
-    longer = json.loads(run([*versions[0], __file__, files["large"], "predict_match"]).output)["predict_match"]
-    report(
-        "`predict_match`, warm, 205,200 matches",
-        f"{1000 * longer:.2f} ms",
-        "",
-        f"{longer / ours['predict_match']:.2f} of its time at 25,000",
-    )
+        times = [f"{own[name]:.2f} s" if own[name] > 0.1 else f"{1000 * own[name]:.2f} ms" for own in (ours, theirs)]
+        if name == "fit":
+            times = [f"{time}; log loss {own['loss']:.5f}" for time, own in zip(times, (ours, theirs), strict=True)]
+        report(f"`{name}`, warm, 25,000 matches", *times, f"{theirs[name] / ours[name]:.1f}x", f">= {target}x")
 
     for what, arguments, rounds, target in (
-        (
-            "`kit backtest`, Premier League 2006 to 2017",
-            ["backtest", files["premier"], "--from", "2006-07-01", "--to", "2017-06-30"],
-            3,
-            2,
-        ),
-        ("`kit backtest`, 205,200 matches", ["backtest", files["large"], "--from", "2017-07-01"], 1, 3),
-        (
-            "`kit fit`, 205,200 matches in 6,400 tournaments",
-            ["fit", files["tournaments"], "-o", folder / "m.kit"],
-            1,
-            None,
-        ),
+        ("Premier League 2006 to 2017", [files["premier"], "--from", "2006-07-01", "--to", "2017-06-30"], 3, 2),
+        ("205,200 matches", [files["large"], "--from", "2017-07-01"], 1, 3),
     ):
-        new, old = race(*([*python, "-m", "kit", *arguments] for python in versions), rounds=rounds)
+        new, old = race(*([*python, "-m", "kit", "backtest", *arguments] for python in versions), rounds=rounds)
         speed = old.seconds / new.seconds
-        report(what, new.cost, old.cost, f"{speed:.1f}x", *((f">= {target}x", speed >= target) if target else ()))
+        report(f"`kit backtest`, {what}", new.cost, old.cost, f"{speed:.1f}x", f">= {target}x", speed >= target)
 
+
+def time_tricks(python: list[str], files: dict[str, Path], folder: Path) -> None:
+    """Whether each still pays, in a whole `kit fit`."""
     for name, (off, results, model) in TRICKS.items():
         fit = ["fit", files[results], "--model", model, "-o", folder / "m.kit"]
-        commands = ([*versions[0], "-c", f"import kit.cli as cli; {own}; cli.run()", *fit] for own in ("pass", off))
+        commands = ([*python, "-c", f"import kit.cli as cli; {own}; cli.run()", *fit] for own in ("pass", off))
         usual, other = race(*commands, rounds=3)
         report(f"with and without {name}", usual.cost, other.cost, f"{other.seconds / usual.seconds:.2f}x")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] not in ([], ["--tricks"]):
         warm(*sys.argv[1:])
     else:
         heading()
         with tempfile.TemporaryDirectory() as temporary:
-            main(Path(temporary))
+            main(Path(temporary), tricks=bool(sys.argv[1:]))

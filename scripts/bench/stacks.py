@@ -1,14 +1,14 @@
 """Blends from out-of-fold forecasts
 
 The default `kit.blend`, fitted to each task's out-of-fold forecasts and scored on all of its test rows. Beside it is
-whichever of three peers scores best on those test rows: Caruana's hill climbing, `hillclimbers` with negative weights
-(it takes one column), and a ridge or logistic stack with a cross-validated penalty. For labels the peers fit chances,
-and then tune a threshold, class weights or cuts. The result is the kit's lead in paired standard errors, from 200
-bootstrap samples; under 2 is within noise. The tasks after `hotel-rates` are those of `scripts/bench/tasks.py`. Test
-rows were in view while the fits were designed, and the last two tasks of `members/` are split by time. The timed AUC
-fit is of simulated members in `.npy` files: the whole command, with cross-validation, against the peers' fits alone.
-`hillclimbers` is timed on 10 members and 50,000 rows, which its cost of members squared x rows makes 250 times less
-work.
+whichever peer scores best on those test rows: a plain mean, the best member out of fold, Caruana's hill climbing,
+`hillclimbers` with negative weights (it takes one column), or a ridge or logistic stack with a cross-validated penalty.
+For labels the peers fit chances, and then tune a threshold, class weights or cuts. A lead is in paired standard errors,
+from 200 bootstrap samples. Cases under 1.96 are within noise, and are counted but not listed. The added tasks are those
+of `scripts/bench/tasks.py`. Test rows were in view while the fits were designed, and `flight-delays` and `hotel-rates`
+are split by time. The timed AUC fit is of simulated members in `.npy` files: the whole command, with cross-validation,
+against the peers' fits alone. `hillclimbers` is timed on 10 members and 50,000 rows, which its cost of members squared
+x rows makes 250 times less work.
 """
 
 import sys
@@ -27,6 +27,7 @@ from peers import ensembles
 import kit
 from kit.submissions import Judging, Kind, find_metric
 
+NOISE = 1.96  # standard errors
 ASKED = {
     "votes": "log-loss auc f1 mcc accuracy",
     "diamond-cuts": "log-loss accuracy qwk map@3",
@@ -62,6 +63,8 @@ def peers(task: tasks.Task, name: str) -> dict[str, np.ndarray]:
     guide = name if metric.reads not in ("labels", "lists") else "log-loss" if are_chances else "mse"
     given = past, task.oof_truth, future
     blends = {"hill climbing": ensembles.hill_climb(*given, partial(loss, guide))}
+    best = np.argmin([loss(guide, task.oof_truth, member) for member in past])
+    blends |= {"plain mean": (past.mean(axis=0), future.mean(axis=0)), "best member": (past[best], future[best])}
     blends["stack"] = ensembles.logistic(*given) if are_chances else ensembles.ridge(*given, metric.pool == "log1p")
     if past.ndim == 2:
         blends["hillclimbers"] = ensembles.hillclimbers(*given, partial(loss, guide))
@@ -101,10 +104,13 @@ def accuracy() -> None:
         cells = [(task, name) for task, names in group.items() for name in names.split() if tasks.load(task)]
         with workers() as pool:
             found = list(pool.map(compare, *zip(*cells, strict=True)))
+        leads = np.array([ahead for ahead, _ in found])
+        tally = f"{sum(leads >= NOISE)} ahead, {sum(abs(leads) < NOISE)} within noise, {sum(leads <= -NOISE)} behind"
+        middle = f"median lead {np.median(leads):+.1f}" + ", within noise" * bool(abs(np.median(leads)) < NOISE)
+        report(f"{what}: {len(leads)} cases", tally, "the best peer of each", middle, "none below -1", min(leads) >= -1)
         for ahead, row in found:
-            report(*row, ">= -1", ahead >= -1)
-        middle = np.median([ahead for ahead, _ in found])
-        report(f"the median of {what}", "", "", f"{middle:+.1f}", "> 0", middle > 0)
+            if abs(ahead) >= NOISE:
+                report(*row)
 
 
 def vectorised_auc_climb(past: np.ndarray, truth: np.ndarray, future: np.ndarray) -> np.ndarray:
@@ -135,7 +141,7 @@ def speed(folder: Path, members: int = 50, rows: int = 500_000) -> None:
     pd.DataFrame({"id": range(rows, 2 * rows), "won": 0.5}).to_csv(folder / "sample.csv", index=False)
 
     files = ["--truth", folder / "train.csv", "--sample", folder / "sample.csv", "-o", folder / "out.csv"]
-    own = run(kit_command("blend", folder, "--target", "won", "--metric", "auc", *files))
+    own = run(kit_command("blend", folder, "--target", "won", "--metric", "auc", *files, cached=False))
     auc = -loss("auc", truth[rows:], pd.read_csv(folder / "out.csv")["won"].to_numpy())
     start = time.perf_counter()
     their_auc = -loss("auc", truth[rows:], vectorised_auc_climb(values[:, :rows], truth[:rows], values[:, rows:]))

@@ -1,7 +1,6 @@
-"""penaltyblog's Dixon-Coles, walked forward: RESULTS FROM TO OUTPUT.
+"""penaltyblog's Dixon-Coles, walked forward: RESULTS FROM TO OUTPUT. `RESULTS FROM --tune` prints the decay.
 
-Each league is refitted every week on its last four years, with a decay of 0.0025 a day. A match with a team
-that those years lack gets no forecast.
+Each league is refitted every week on its last four years. A match with a team that those years lack gets no forecast.
 """
 
 import sys
@@ -10,22 +9,42 @@ import numpy as np
 import pandas as pd
 from penaltyblog.models import DixonColesGoalModel
 
-path, start, end, output = sys.argv[1:]
+DAILY_DECAY = 0.0018  # by --tune, on the Premier League before 2006-07-01
+
+path, start, *rest = sys.argv[1:]
 results = pd.read_csv(path, parse_dates=["date"])
-forecasts = pd.DataFrame(np.nan, results.index, ["home", "draw", "away"])
-for _, league in results.groupby("league") if "league" in results else [("", results)]:
-    ahead = league[league["date"].between(start, end)]
-    for _, week in ahead.groupby(ahead["date"].dt.to_period("W")):
-        age = (week["date"].min() - league["date"]).dt.days
-        past = league[age.between(1, 4 * 365)]
-        columns = (past[name].to_numpy(copy=True) for name in ("home_score", "away_score", "home_team", "away_team"))
-        model = DixonColesGoalModel(*columns, weights=np.exp(-0.0025 * age[past.index].to_numpy()))
-        known = {*past["home_team"], *past["away_team"]}
-        try:
-            model.fit()
-            for row, home, away in week[["home_team", "away_team"]].itertuples():
-                if {home, away} <= known:
-                    forecasts.loc[row] = model.predict(home, away).home_draw_away
-        except ValueError:  # a fit that fails, or gives a negative probability
-            continue
-forecasts.to_csv(output)
+
+
+def walk(start, end, decay):
+    forecasts = pd.DataFrame(np.nan, results.index, ["home", "draw", "away"])
+    for _, league in results.groupby("league") if "league" in results else [("", results)]:
+        ahead = league[league["date"].between(start, end)]
+        for _, week in ahead.groupby(ahead["date"].dt.to_period("W")):
+            age = (week["date"].min() - league["date"]).dt.days
+            past = league[age.between(1, 4 * 365)]
+            names = "home_score", "away_score", "home_team", "away_team"
+            columns = (past[name].to_numpy(copy=True) for name in names)
+            model = DixonColesGoalModel(*columns, weights=np.exp(-decay * age[past.index].to_numpy()))
+            known = {*past["home_team"], *past["away_team"]}
+            try:
+                model.fit()
+                for row, home, away in week[["home_team", "away_team"]].itertuples():
+                    if {home, away} <= known:
+                        forecasts.loc[row] = model.predict(home, away).home_draw_away
+            except ValueError:  # a fit that fails, or gives a negative probability
+                continue
+    return forecasts
+
+
+def tune():
+    """By the ranked probability score of the six years before FROM."""
+    window = pd.Timestamp(start) - pd.DateOffset(years=6), pd.Timestamp(start) - pd.DateOffset(days=1)
+    reached = (1 + np.sign(results["away_score"] - results["home_score"])).to_numpy()[:, None] <= range(3)
+    losses = {
+        decay: ((walk(*window, decay).cumsum(axis=1) - reached) ** 2).sum(axis=1, skipna=False)
+        for decay in (0.0005, 0.001, 0.0018, 0.0025, 0.004)
+    }
+    print(pd.DataFrame(losses).dropna().mean().idxmin())
+
+
+tune() if rest == ["--tune"] else walk(start, rest[0], DAILY_DECAY).to_csv(rest[1])
