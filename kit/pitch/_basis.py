@@ -7,7 +7,7 @@ import numpy as np
 
 from kit._messages import KitError, did_you_mean, quote
 
-from ._geometry import MINUTES, cell_of
+from ._geometry import CELL_CENTRES, MINUTES, cell_of
 
 Points = tuple[tuple[float, float], ...]
 
@@ -70,7 +70,7 @@ class Gaussians:
 
 @dataclass(frozen=True, eq=False)
 class Tabulated:
-    """A user's basis as a model file holds it: its values and gradients on the cells, where the kit reads them."""
+    """A basis's values and gradients on the cells, where the kit reads them. A model file holds a user's so."""
 
     cell_values: np.ndarray
     cell_gradients: np.ndarray
@@ -80,6 +80,10 @@ class Tabulated:
 
     def gradients(self, points: np.ndarray) -> np.ndarray:
         return self.cell_gradients[cell_of(points)]
+
+
+def tabulate(basis: Basis) -> Tabulated:
+    return Tabulated(basis.values(CELL_CENTRES), basis.gradients(CELL_CENTRES))
 
 
 BASES: dict[str, type[Poles | Gaussians]] = {"poles": Poles, "gaussians": Gaussians}

@@ -54,8 +54,8 @@ def overlay(dynamics: Dynamics, basis: Basis, home: int, away: int, *, neutral: 
     factors = np.exp(np.einsum("sr,srk->ks", weights, dynamics.effects[rows]))
     turnover, shot, goal = factors[:, :, None] * dynamics.maps[:, None]
     return Matchup(
-        np.einsum("stf,cf->stc", fields, basis.values(CELL_CENTRES)),
-        -np.einsum("stf,caf->stca", fields, basis.gradients(CELL_CENTRES)),
+        np.inner(fields, basis.values(CELL_CENTRES)),
+        -np.tensordot(fields, basis.gradients(CELL_CENTRES), (2, 2)),
         turnover,
         shot,
         np.minimum(goal, 1),

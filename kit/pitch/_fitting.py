@@ -95,16 +95,19 @@ def _fit_fields(
     tallies: Tallies, design: sparse.csr_array, weight: np.ndarray, strength: float
 ) -> tuple[np.ndarray, float]:
     """The coefficients, and the noise that they leave."""
-    gram, moment = tallies.gram * weight[:, None, None], tallies.moment * weight[:, None]
+    # Sides with the same attacker, defender and venue have the same field, so their sums stand for them.
+    pairings, weighted_sum = _distinct_rows(design, weight)
+    gram = (weighted_sum @ tallies.gram.reshape(len(weight), -1)).reshape(-1, *tallies.gram.shape[1:])
+    moment = weighted_sum @ tallies.moment
     functions = moment.shape[1] // TIME_TERMS
     # In these coordinates the penalty is the mean square of a field's force, whatever basis spans it.
-    spread, axes = np.linalg.eigh(gram[:, :functions, :functions].mean(axis=0))
+    spread, axes = np.linalg.eigh(gram[:, :functions, :functions].sum(axis=0) / len(weight))
     kept = spread > 1e-9 * spread.max()
     whiten = np.kron(np.eye(TIME_TERMS), axes[:, kept] / np.sqrt(spread[kept]))
     penalty = np.tile(_penalty(design, strength, weight.mean())[:, None], whiten.shape[1])
     penalty[LEAGUE, kept.sum() :] = _SLIGHT / weight.mean()
     penalty[LEAGUE + 1 :, kept.sum() :] *= _TREND_SHRINKAGE
-    rows = shrunk_rows(design, whiten.T @ gram @ whiten, moment @ whiten, penalty) @ whiten.T
+    rows = shrunk_rows(pairings, whiten.T @ gram @ whiten, moment @ whiten, penalty) @ whiten.T
 
     # The trend over the minutes is too small to matter beside the noise.
     residual = np.column_stack([design @ rows[:, :functions], -np.ones(len(weight))])
@@ -113,8 +116,15 @@ def _fit_fields(
     return rows.reshape(len(rows), TIME_TERMS, functions), float(np.sqrt(variance))
 
 
+def _distinct_rows(design: sparse.csr_array, weight: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Those rows, and the matrix that sums all rows' values into theirs, with these weights."""
+    rows, weights = (part.reshape(len(weight), -1) for part in (design.indices, design.data))  # four in each
+    _, firsts, place = np.unique(np.hstack([rows, weights]), axis=0, return_index=True, return_inverse=True)
+    return design[firsts], sparse.csr_array((weight, (place.ravel(), np.arange(len(weight)))))
+
+
 def _rebounds(misses: pd.DataFrame) -> np.ndarray:
     """An even sample of where play went on after a miss, on either flank."""
-    ordered = misses.sort_values(["lost", "to_x", "to_y"])[["to_x", "to_y", "lost"]].to_numpy(float)
+    ordered = misses[["to_x", "to_y", "lost"]].to_numpy(float)
     half = ordered[((np.arange(_REBOUNDS // 2) + 0.5) * len(ordered) / (_REBOUNDS // 2)).astype(int)]
     return np.vstack([half, half * [[1, -1, 1]]])

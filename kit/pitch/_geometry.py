@@ -22,7 +22,7 @@ def cell_of(points: np.ndarray) -> np.ndarray:
     >>> cell_of(np.array([[0, -40], [0, -37], [120, 40]])).tolist()
     [0, 1, 2399]
     """
-    column, row = ((points - [[0, -WIDTH / 2]]) // CELL).astype(int).T
+    column, row = np.floor([points[:, 0] / CELL, (points[:, 1] + WIDTH / 2) / CELL]).astype(int)
     return np.ravel_multi_index((column, row), SHAPE, mode="clip")
 
 

@@ -44,7 +44,7 @@ def occupancy(matchup: Matchup) -> np.ndarray:
     leaving = sparse.diags_array(flow.sum(axis=0) + matchup.shot.ravel())
 
     # Play runs from one shot to the next. A spell follows a miss or a goal, by one side or the other.
-    solver = splu((leaving - flow).tocsc(), permc_spec="MMD_AT_PLUS_A")
+    solver = splu((leaving - flow).tocsc(), permc_spec="MMD_AT_PLUS_A", panel_size=1)  # small blocks suit a grid
     spells = solver.solve(np.vstack(restarts(matchup)).T).reshape(2, CELLS, 4)
     endings = np.stack([matchup.shot * (1 - matchup.goal), matchup.shot * matchup.goal])
     succession = np.einsum("esc,sck->esk", endings, spells).reshape(4, 4)

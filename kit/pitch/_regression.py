@@ -44,7 +44,7 @@ def _place_features() -> np.ndarray:
     features = np.column_stack(
         [along, along**2, along**3, across, along * across, np.log(distance), goal_angle, distance]
     )
-    return np.column_stack([np.ones(len(x)), (features - features.mean(axis=0)) / features.std(axis=0)])
+    return (features - features.mean(axis=0)) / features.std(axis=0)
 
 
 _PLACE_FEATURES = _place_features()
@@ -52,5 +52,9 @@ _PLACE_FEATURES = _place_features()
 
 def rate_map(seen: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     """A smooth rate for each cell, by Poisson regression on the place and on the distance and angle to the goal."""
-    usual, penalty = seen.sum() / exposure.sum(), np.array([0, *[_MAP_PENALTY] * (_PLACE_FEATURES.shape[1] - 1)])
-    return usual * np.exp(_PLACE_FEATURES @ regress(POISSON, _PLACE_FEATURES, seen, penalty, exposure=usual * exposure))
+    # Centred and turned to be uncorrelated where the events are, the features give the same fit in far fewer steps.
+    centred = _PLACE_FEATURES - (seen @ _PLACE_FEATURES / seen.sum())[None]
+    axes = np.linalg.eigh(centred.T @ (seen[:, None] * centred))[1]
+    features = np.column_stack([np.ones(len(seen)), centred @ axes])
+    usual, penalty = seen.sum() / exposure.sum(), np.array([0, *[_MAP_PENALTY] * len(axes)])
+    return usual * np.exp(features @ regress(POISSON, features, seen, penalty, exposure=usual * exposure))

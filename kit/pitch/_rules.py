@@ -11,16 +11,16 @@ from ._geometry import CELL, CELL_CENTRES, CELL_X, CELL_Y, CELLS, MINUTES, SHAPE
 from ._occupancy import occupancy, restarts
 
 _ROUNDS, _TOLERANCE, _TINY = 8, 2e-3, 1e-30
-TURNOVER, MISS, GOAL = 1, 2, 3  # what a step can bring; 0 is nothing
+TURNOVER, MISS, GOAL = 1, 2, 3  # what a step can bring, as the number of `chances` that its luck is below
 
 
 class Rules(NamedTuple):
     """A state is a cell and the side that has the ball there, with the away side's after the home side's."""
 
-    drift: Any  # (time terms, states, 2)
+    drift: Any  # (time terms, 2, states)
     clock: Any  # (minutes, time terms)
     spread: Any  # of the noise
-    chances: Any  # (states, 3), rising: of a goal; of any shot; of a shot or a turnover
+    chances: Any  # (3, states), rising: of a goal; of any shot; of a shot or a turnover
     rebounds: Any  # (n, 3): x and y as the side that then has the ball sees them, and 1 where it changes sides
 
 
@@ -30,10 +30,10 @@ def make_rules(matchup: Matchup, steps: int) -> Rules:
     drift, spread = seconds * matchup.force, matchup.noise * np.sqrt(seconds)
     lost = matchup.rebounds[:, 2]
     rules = (
-        drift.swapaxes(0, 1).reshape(-1, 2 * CELLS, 2),
+        drift.transpose(1, 3, 0, 2).reshape(-1, 2, 2 * CELLS),
         time_terms(np.arange(MINUTES) + 0.5),
         spread,
-        _chances(matchup, [_Walk(own[0], spread) for own in drift], seconds).cumsum(axis=0).reshape(3, -1).T,
+        _chances(matchup, [_Walk(own[0], spread) for own in drift], seconds).cumsum(axis=0).reshape(3, -1),
         np.column_stack([mirrored(matchup.rebounds[:, :2], lost > 0), lost]),
     )
     return Rules(*(np.asarray(values, np.float32, order="C") for values in rules))

@@ -10,7 +10,7 @@ LENGTH, HALF_WIDTH, CELL, COLUMNS, ROWS = 120, 40, 2, 60, 40
 
 def game_by_game(rules, games, steps, seed=0):
     random = np.random.default_rng(seed)
-    drifts = np.tensordot(rules.clock, rules.drift, 1)
+    drifts = np.tensordot(rules.clock, rules.drift.swapaxes(1, 2), 1)
     low, high, centre = np.array([0, -HALF_WIDTH]), np.array([LENGTH, HALF_WIDTH]), np.array([LENGTH / 2, 0])
 
     def state(ball, side):
@@ -26,7 +26,7 @@ def game_by_game(rules, games, steps, seed=0):
             for _ in range(steps // 90):
                 ball = ball + drift[state(ball, side)] + rules.spread * random.standard_normal(2)
                 ball = np.minimum(np.maximum(ball, 2 * low - ball), 2 * high - ball).clip(low, high)
-                goal, shot, anything = random.random() < rules.chances[state(ball, side)]
+                goal, shot, anything = random.random() < rules.chances[:, state(ball, side)]
                 if shot:
                     counts[game, 2 + side] += 1
                 if goal:
@@ -52,9 +52,9 @@ def vectorised(rules, games, steps, seed=0):
     def reflect(position, low, high):
         return np.minimum(np.maximum(position, 2 * low - position), 2 * high - position).clip(low, high)
 
-    chances, rebounds = rules.chances.T.copy(), rules.rebounds.T
+    chances, rebounds = rules.chances, rules.rebounds.T
     counts, toss = np.zeros((games, 4), int), random.integers(2, size=games, dtype=np.int32)
-    for minute, drift in enumerate(np.tensordot(rules.clock, rules.drift.swapaxes(1, 2), 1)):
+    for minute, drift in enumerate(np.tensordot(rules.clock, rules.drift, 1)):
         if minute % 45 == 0:
             x, y, side = np.full(games, LENGTH / 2, np.float32), np.zeros(games, np.float32), toss ^ (minute // 45)
         for _ in range(steps // 90):
