@@ -2,15 +2,18 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kit._messages import KitError, count, quote, some, warn
-from kit.results import Teams, distinct_teams, read_flags, read_text
-from kit.tables import MISSING, Source, Table, name_key, read_dates, read_numbers, read_table
+from kit.results import Teams, distinct_teams, read_flags
+from kit.tables import MISSING, Source, Table, is_path, name_key, read_dates, read_numbers, read_table
 
 from ._geometry import CENTRE_SPOT, LENGTH, WIDTH
+from ._saved import read_saved
 
 # The events that show who has the ball. Duels, saves and the like come in pairs, or from the side without it.
 ON_THE_BALL = ("pass", "carry", "take on", "clearance", "shot")
+ROWS_AT_ONCE = 2**17  # enough to keep NumPy busy, and few enough to take little memory
 _NAMES = {
     "team": ("team", "team.name", "team_name"),
     "time": ("time", "timestamp"),
@@ -30,14 +33,13 @@ _NAMES = {
     "pass_type": ("pass.type.name", "pass_type", "pass_type_name"),
 }
 _REQUIRED = ("team", "time", "type", "x", "y")
-_NUMERIC = ("x", "y", "period", "home_score", "away_score")
 _TYPES = {name_key(kind): kind for kind in (*ON_THE_BALL, "own goal")} | {
     "owngoalagainst": "own goal",
     "dribble": "take on",
 }
 _RESTARTS = ("corner", "freekick", "goalkick", "kickoff", "throwin")
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d(?:[.,]\d*)?)$"
-_PERIOD_STARTS = 60 * np.array([0, 45, 90, 105, 120])  # seconds, on a clock that runs through the match
+_PERIOD_STARTS = 60 * np.array([0, 45, 90, 105, 120], np.int16)  # seconds, on a clock that runs through the match
 _LONGEST_PERIOD, _LONGER_THAN_EXTRA_TIME = 80 * 60, 25 * 60
 _TIME = "the time into the period, as 00:02:40.501 or in seconds"
 _OVER_THE_LINE = 5  # yards that a location may lie outside the pitch
@@ -47,13 +49,7 @@ _NEAR_THE_SPOT = 2.5  # yards
 
 def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     """The events under the kit's columns. What the table leaves out is worked out from its order, or left empty."""
-    table = read_table(
-        source,
-        name="events",
-        expected=[name for names in _NAMES.values() for name in names],
-        numeric=[name for role in _NUMERIC for name in _NAMES[role]],
-        skip_others=True,
-    )
+    table = _read_cells(source)
     for role in _REQUIRED:
         if table.find(*_NAMES[role]) is None:
             table.require(_NAMES[role][0])
@@ -62,8 +58,11 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
         raise KitError(f"{table.name}: has a header but no rows; expected events")
     if ("home_team" in at) != ("away_team" in at):
         table.require("away_team" if "home_team" in at else "home_team")
+    _pack(table, at)
 
-    events = pd.DataFrame(_read_sides(table, at) | _read_place(table, at))
+    restart = _read_either(table, at, "restart", "pass_type", _RESTARTS)
+    scored = _read_either(table, at, "goal", "outcome", ("goal",))
+    events = pd.DataFrame(_read_sides(table, at) | _read_place(table, at) | {"restart": restart}, copy=False)
     events["time"] = _read_seconds(table, at["time"])
     spellings, codes = table.distinct(at["type"])
     events["type"] = _spread([_TYPES.get(name_key(kind).rstrip("."), kind.casefold()) for kind in spellings], codes)
@@ -71,9 +70,7 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     events["time"] = _into_the_period(table, at["time"], events)
     events["date"] = read_dates(table, at["date"], date_format) if "date" in at else pd.NaT
     for role in ("home_score", "away_score"):
-        events[role] = read_numbers(table, at[role], missing="-") if role in at else np.nan
-    events["restart"] = _read_either(table, at, "restart", "pass_type", _RESTARTS)
-    scored = _read_either(table, at, "goal", "outcome", ("goal",))
+        events[role] = read_numbers(table, at[role], missing="-").astype(np.float32) if role in at else np.nan
     if not at.keys() & {"goal", "outcome"}:
         scored = _goals_by_kick_off(events)
         warn(
@@ -89,18 +86,39 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
     return events
 
 
+def _read_cells(source: Source) -> Table:
+    if is_path(source) and (saved := read_saved(source)) is not None:
+        return saved
+    expected, numeric = [name for names in _NAMES.values() for name in names], ["time", *_NAMES["x"], *_NAMES["y"]]
+    return read_table(source, name="events", expected=expected, numeric=numeric, repetitive=True, skip_others=True)
+
+
+def _pack(table: Table, at: dict[str, int]) -> None:
+    """Hold each column in one piece, which NumPy can share, and each value that repeats once."""
+    for role, column in at.items():
+        cells = table.columns[column]
+        if pa.types.is_nested(cells.type) or pa.types.is_null(cells.type) or pa.types.is_boolean(cells.type):
+            continue
+        cells = cells if role in ("time", "x", "y") else cells.dictionary_encode()
+        table.columns[column] = pa.chunked_array([cells.combine_chunks()])
+    del cells
+    pa.default_memory_pool().release_unused()
+
+
 def _read_sides(table: Table, at: dict[str, int]) -> dict[str, pd.Series]:
     """Team names, each in the first of its spellings."""
     sides = {role: distinct_teams(table, at[role]) for role in ("home_team", "away_team", "team") if role in at}
     teams = Teams(name for names, _ in sides.values() for name in names)
-    spelt = {role: _spread(teams.names, teams.index(names)[codes]) for role, (names, codes) in sides.items()}
+    names = [*teams.names, ""]  # the same in each column, so that they compare
+    spelt = {role: _spread(names, teams.index(own)[codes]) for role, (own, codes) in sides.items()}
     table.refuse(at["team"], (spelt["team"] == "").to_numpy(), "a team")
-    return dict.fromkeys(("home_team", "away_team"), _spread([""], np.zeros(len(table), int))) | spelt
+    return dict.fromkeys(("home_team", "away_team"), _spread(names, np.full(len(table), len(teams), np.int32))) | spelt
 
 
 def _spread(values: list[str], codes: np.ndarray) -> pd.Series:
-    """Each row's value, without a detour through a Python string for each row where pandas has none."""
-    return pd.Series(pd.Series(values).array.take(codes))
+    """Each row's value, as a category."""
+    distinct = pd.Categorical(values)
+    return pd.Series(pd.Categorical.from_codes(distinct.codes[codes], dtype=distinct.dtype))
 
 
 def _read_place(table: Table, at: dict[str, int]) -> dict[str, np.ndarray]:
@@ -135,26 +153,29 @@ def _read_matches_and_periods(table: Table, at: dict[str, int], events: pd.DataF
     if period is not None:
         table.refuse(at["period"], ~period.isin(range(1, 6)).to_numpy(), "a period from 1 to 5")
     if period is not None and "match_id" in at:
-        return _read_match_ids(table, at["match_id"]), period.astype(int)
+        return _read_match_ids(table, at["match_id"]), period.astype(np.int8)
     # StatsBomb has stray events with a time of zero, which the median passes over.
     falls = events["time"].rolling(5, min_periods=1, center=True).median().diff() < -_NEW_PERIOD
     if "match_id" in at:
         match = _read_match_ids(table, at["match_id"])
     elif "date" in at and "home_team" in at:
-        match = pd.Series(read_text(table, at["date"])).astype(object) + " " + events["home_team"].astype(object)
+        dates, home = _spread(*table.distinct(at["date"])), events["home_team"]
+        codes = dates.groupby([dates, home], observed=True, sort=False).ngroup()
+        firsts = codes.drop_duplicates().index
+        match = _spread([f"{day} {team}" for day, team in zip(dates[firsts], home[firsts], strict=True)], codes)
     elif period is not None:
         match = 1 + (period.diff() < 0).cumsum()
     else:
         is_half = events["time"].groupby(falls.cumsum()).max() > _LONGER_THAN_EXTRA_TIME
         match = falls.cumsum().map((is_half.cumsum() + 1) // 2).clip(lower=1)
     if period is None:
-        period = 1 + (falls & match.duplicated()).groupby(match).cumsum()
+        period = 1 + (falls & match.duplicated()).groupby(match, observed=True).cumsum()
         table.refuse(at["time"], (period > 5).to_numpy(), "at most five periods in a match; add a column period")
     if "period" not in at or not at.keys() & {"match_id", "date"}:
         backward = (events["time"].diff() < -1) & (match == match.shift())
         if backward.mean() > 0.05:
             table.refuse(at["time"], backward.to_numpy(), "events in the order of play, or columns match_id and period")
-    return match.astype(str), period.astype(int)
+    return match.astype("category").cat.rename_categories(str), period.astype(np.int8)
 
 
 def _read_match_ids(table: Table, column: int) -> pd.Series:
@@ -166,8 +187,7 @@ def _read_match_ids(table: Table, column: int) -> pd.Series:
 def _into_the_period(table: Table, column: int, events: pd.DataFrame) -> pd.Series:
     """A clock may also run on through the match, so that the second half starts at 45:00."""
     start = _PERIOD_STARTS[events["period"] - 1]
-    runs_on = (events["time"] >= start).all()
-    seconds = events["time"] - start * runs_on
+    seconds = events["time"] - start if (events["time"] >= start).all() else events["time"]
     table.refuse(column, (seconds > _LONGEST_PERIOD).to_numpy(), _TIME)
     return seconds
 
@@ -185,21 +205,30 @@ def _read_either(table: Table, at: dict[str, int], flag: str, label: str, meanin
 def _goals_by_kick_off(events: pd.DataFrame) -> np.ndarray:
     half = ["match_id", "period"]
     played = events[events["type"].isin(["pass", "shot", "own goal"])].sort_values([*half, "time"], kind="stable")
-    then = played.groupby(half)[["team", "type", "x", "y"]].shift(-1)
+    then = played.groupby(half, observed=True)[["team", "type", "x", "y"]].shift(-1)
     from_the_spot = np.hypot(then["x"] - CENTRE_SPOT[0], then["y"]) < _NEAR_THE_SPOT
     kick_off = (then["type"] == "pass") & (then["team"] != played["team"]) & from_the_spot
     return (kick_off & (played["type"] == "shot")).reindex(events.index, fill_value=False).to_numpy(bool)
 
 
 def _check_matches(table: Table, at: dict[str, int], events: pd.DataFrame) -> None:
-    by_match = events.groupby("match_id", sort=False)
     if "date" in at:
         table.refuse(at["date"], (events["date"].isna() & events["date"].notna().any()).to_numpy(), "a date")
-    for role in {"date", "home_team", "away_team"} & at.keys():
-        differs = events[role].notna() & (events[role] != by_match[role].transform("first"))
-        table.refuse(at[role], differs.to_numpy(), "the same value as in the match's first row")
-    plays = (events["team"] == events["home_team"]) | (events["team"] == events["away_team"])
-    table.refuse(at["team"], (~plays & (events["home_team"] != "")).to_numpy(), "the match's home or away team")
+    # Each combination once, at its first row: a sound table has two for each match.
+    roles = ["match_id", "date", "home_team", "away_team", "team"]
+    parts = (events.iloc[first : first + ROWS_AT_ONCE] for first in range(0, len(events), ROWS_AT_ONCE))
+    facts = pd.concat(part[roles].drop_duplicates() for part in parts).drop_duplicates()
+    by_match = facts.groupby("match_id", observed=True, sort=False)
+
+    def refuse(role: str, bad: pd.Series, wanted: str) -> None:
+        if bad.any():
+            table.refuse(at[role], events.index.isin(facts.index[bad]), wanted)
+
+    for role in [role for role in ("date", "home_team", "away_team") if role in at]:
+        differs = facts[role].notna() & (facts[role] != by_match[role].transform("first"))
+        refuse(role, differs, "the same value as in the match's first row")
+    plays = (facts["team"] == facts["home_team"]) | (facts["team"] == facts["away_team"])
+    refuse("team", ~plays & (facts["home_team"] != ""), "the match's home or away team")
     sides = by_match["team"].nunique()
     if (sides != 2).any():
         match = (sides != 2).idxmax()

@@ -18,13 +18,18 @@ def ball_moves(events: Events) -> pd.DataFrame:
     is the other side's, and `shot` that it is a shot; `goal` that this scores. A move `after_miss` starts from a shot
     that did not score, and is no part of the drift. Moves that start from a goal are left out.
     """
-    table, matches = events.table, events.matches
+    return pd.concat([moves_among(rows, events.matches) for rows in events.batches()], ignore_index=True)
+
+
+def moves_among(table: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """`ball_moves` for the events of some of the matches."""
     located = table["x"].notna() & table["y"].notna()
     is_touch = (table["period"] <= 2) & (table["type"].isin(ON_THE_BALL) & located | table["goal"])
     touches = table.loc[is_touch, ["match_id", "team", "type", "period", "time", "x", "y", "restart", "goal"]]
     codes, ids = pd.factorize(touches["match_id"])
     match = matches.index.get_indexer(ids)[codes]
-    side = 2 * match + np.asarray(touches["team"].array != matches["home_team"].array.take(match))
+    team, names = pd.factorize(touches["team"])
+    side = 2 * match + (team != names.get_indexer(matches["home_team"])[match])
     period, time, restart, goal = (touches[name].to_numpy() for name in ("period", "time", "restart", "goal"))
     place, shot = touches[["x", "y"]].to_numpy(), (touches["type"] == "shot").to_numpy()
 
@@ -38,7 +43,7 @@ def ball_moves(events: Events) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "side": side[start],
-            "minute": half * (period[start] - 1) + np.minimum(time[start] / 60, half),
+            "minute": half * (period[start] - 1.0) + np.minimum(time[start] / 60, half),
             "seconds": np.where(restart[end] | (gap > _LONGEST_MOVE), np.minimum(gap, _USUAL_MOVE), gap),
             "x": place[start, 0],
             "y": place[start, 1],

@@ -1,6 +1,7 @@
 """StatsBomb's and Wyscout's folders, read through kloppy."""
 
 import gc
+import glob
 import io
 import json
 import re
@@ -8,16 +9,19 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from kit._messages import KitError, count, some, warn
 from kit._progress import progress_bar
 from kit.tables import read_bytes
 
+from ._download import as_match_file, events_by_match
 from ._geometry import WIDTH
 
 _FEWEST_FOR_WORKERS = 16  # starting them takes as long as reading that many matches
@@ -45,6 +49,7 @@ class _Job(NamedTuple):
     names: dict[str, str]  # by the provider's team id
     events: Path | None
     lineups: Path | None  # StatsBomb's only
+    shared: bool = False  # `events` holds the whole competition
 
 
 class _Event(NamedTuple):
@@ -58,37 +63,83 @@ class _Event(NamedTuple):
     goal: bool
 
 
-def read_folder(folder: Path, *, progress: bool) -> tuple[pd.DataFrame, list[Path]]:
-    """The events of every listed match that has a file, and all the files that they came from."""
-    if listings := sorted(folder.glob("matches/*/*.json*")):
-        jobs = [job for listing in listings for job in _statsbomb_jobs(folder, listing)]
-    elif listings := sorted(folder.glob("matches*.json*")):
-        jobs = [job for listing in listings for job in _wyscout_jobs(folder, listing)]
-    else:
-        raise KitError(
-            f"{folder}: has no list of matches; expected matches/COMPETITION/SEASON.json as in StatsBomb's open data, "
-            "or Wyscout's matches_NAME.json, beside a folder events"
-        )
+def is_competition(path: Path) -> bool:
+    """Whether this is named as Wyscout's file of one competition's events is."""
+    return path.is_file() and path.match("events_*.json*")
+
+
+def read_folder(source: Path, *, progress: bool) -> tuple[pd.DataFrame, list[Path]]:
+    """The events of every listed match that has any, in a folder or one competition's file, and all the files read."""
+    jobs, files = _list_matches(source)
     listed = {job.match.match_id: job for job in jobs}
     jobs = [job for job in listed.values() if job.events]
-    if not jobs:
-        raise KitError(f"{folder}: has no events of the matches that it lists; expected events/MATCH_ID.json")
-    if missing := [name for name, job in listed.items() if not job.events]:
-        warn(f"{folder}: left out {count(len(missing), 'match', 'matches')} without a file of events: {some(missing)}")
-    if not find_spec("kloppy") or not find_spec("joblib"):
-        raise KitError(f"{folder}: reading it needs kloppy; install the kit's extra `pitch`, or read a saved table")
+    if jobs and not (find_spec("kloppy") and find_spec("joblib")):
+        raise KitError(f"{source}: reading it needs kloppy; install the kit's extra `pitch`, or read a saved table")
+    tables = {}
+    with progress_bar("reading events", "match", len(jobs), progress) as bar:
+        for shared, group in groupby(jobs, lambda job: job.events if job.shared else None):
+            for name, table in _read_matches(list(group), shared):
+                tables[name] = table
+                bar.update()
+    if not tables:
+        raise KitError(
+            f"{source}: has no events of the matches that it lists; expected events/MATCH_ID.json, "
+            "or Wyscout's events_NAME.json for each matches_NAME.json, unzipped"
+        )
+    if missing := [name for name in listed if name not in tables]:
+        warn(f"{source}: left out {count(len(missing), 'match', 'matches')} without events: {some(missing)}")
+    files += dict.fromkeys(file for job in jobs for file in (job.events, job.lineups) if file)
+    return _joined([listed[name].match for name in tables], list(tables.values())), files
+
+
+def _list_matches(source: Path) -> tuple[list[_Job], list[Path]]:
+    """A job for each listed match, and the files that name the matches and teams."""
+    folder, name = source, "*.json*"
+    if source.is_file():
+        folder = source.absolute().parent
+        name = glob.escape(source.name.removeprefix("events").partition(".json")[0]) + ".json*"
+        if folder.name == "events" and not _find(folder, "teams"):
+            folder = folder.parent
+    elif listings := sorted(folder.glob("matches/*/*.json*")):
+        return [job for listing in listings for job in _statsbomb_jobs(folder, listing)], listings
+    # Wyscout's matches.zip and events.zip may each have been unzipped into a folder of its name.
+    listings = sorted([*folder.glob(f"matches{name}"), *folder.glob(f"matches/matches{name}")])
+    if not listings:
+        wanted = (
+            f"{source.name.replace('events', 'matches', 1)} and teams.json beside it"
+            if source.is_file()
+            else "matches/COMPETITION/SEASON.json as in StatsBomb's open data, or Wyscout's matches_NAME.json, unzipped"
+        )
+        raise KitError(f"{source}: has no list of matches; expected {wanted}")
+    teams = _find(folder, "teams") or folder / "teams.json"
+    only = source if source.is_file() else None
+    return [job for listing in listings for job in _wyscout_jobs(folder, listing, teams, only)], [*listings, teams]
+
+
+def _read_matches(jobs: list[_Job], shared: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each match's id and events, from its own file or else from the one that these matches share."""
     from joblib import Parallel, delayed
 
+    if shared:
+        with _blaming(shared, "Wyscout's list of a competition's events"), _no_collection():
+            found = events_by_match(shared)
+        if unlisted := sorted(found.keys() - {job.match.match_id for job in jobs}):
+            warn(f"{shared}: left out {count(len(unlisted), 'unlisted match', 'unlisted matches')}: {some(unlisted)}")
+        jobs = [job for job in jobs if job.match.match_id in found]
+    contents = (as_match_file(found.pop(job.match.match_id), job.names) if shared else None for job in jobs)
     workers = Parallel(-1 if len(jobs) >= _FEWEST_FOR_WORKERS else 1, return_as="generator")
-    tables = []
-    with progress_bar("reading events", "match", len(jobs), progress) as bar:
-        for table in workers(delayed(_read_match)(job) for job in jobs):
-            tables.append(table)
-            bar.update()
-    facts = pd.DataFrame([job.match for job in jobs])
-    facts = facts.take(np.repeat(np.arange(len(jobs)), [len(table) for table in tables])).reset_index(drop=True)
-    files = [*listings, _find(folder, "teams"), *(file for job in jobs for file in (job.events, job.lineups))]
-    return facts.join(pd.concat(tables, ignore_index=True)), [file for file in files if file]
+    tables = workers(delayed(_read_match)(job, content) for job, content in zip(jobs, contents, strict=True))
+    yield from zip((job.match.match_id for job in jobs), tables, strict=True)
+
+
+def _joined(matches: list[_Match], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """One table, with each match's facts beside its events, and text as categories."""
+    facts = pd.DataFrame(matches).astype(dict.fromkeys(("match_id", "home_team", "away_team"), "category"))
+    facts = facts.take(np.repeat(np.arange(len(matches)), [len(table) for table in tables])).reset_index(drop=True)
+    for name in _Event._fields:
+        parts = [table[name] for table in tables]
+        facts[name] = union_categoricals(parts) if name in ("team", "type") else np.concatenate(parts)
+    return facts
 
 
 def _statsbomb_jobs(folder: Path, listing: Path) -> Iterator[_Job]:
@@ -106,8 +157,9 @@ def _statsbomb_jobs(folder: Path, listing: Path) -> Iterator[_Job]:
             yield _Job(facts, dict(zip(ids, teams, strict=True)), events, lineups)
 
 
-def _wyscout_jobs(folder: Path, listing: Path) -> Iterator[_Job]:
-    teams = _find(folder, "teams") or folder / "teams.json"
+def _wyscout_jobs(folder: Path, listing: Path, teams: Path, only: Path | None) -> Iterator[_Job]:
+    stem = listing.name.partition(".json")[0].replace("matches", "events", 1)
+    shared = only or _find(folder, stem) or _find(folder / "events", stem)
     with _blaming(teams, "Wyscout's list of teams"):
         known = {str(team["wyId"]): _unescaped(team["name"]) for team in json.load(_open(teams))}
     with _blaming(listing, "Wyscout's list of matches, among the teams of teams.json"):
@@ -118,20 +170,21 @@ def _wyscout_jobs(folder: Path, listing: Path) -> Iterator[_Job]:
             home_team, away_team = names.values()
             scores = [max(int(side["score"]), int(side.get("scoreET", 0))) for side in (home, away)]
             facts = _Match(name, _day(match["dateutc"]), home_team, away_team, *scores)
-            yield _Job(facts, names, _find(folder / "events", name), None)
+            yield _Job(facts, names, shared or _find(folder / "events", name), None, bool(shared))
 
 
-def _read_match(job: _Job) -> pd.DataFrame:
+def _read_match(job: _Job, content: bytes | None) -> pd.DataFrame:
     assert job.events
-    with _blaming(job.events, "a match's events as kloppy reads them"), warnings.catch_warnings(), _no_collection():
+    place = f"{job.events}, match {job.match.match_id}" if content else job.events
+    with _blaming(place, "a match's events as kloppy reads them"), warnings.catch_warnings(), _no_collection():
         warnings.simplefilter("ignore")  # kloppy's, about players' positions
         if job.lineups:
             table = _read_statsbomb(job.events, job.lineups, job.names)
         else:
-            table = _read_wyscout(job.events, job.names, job.match)
+            table = _read_wyscout(io.BytesIO(content) if content else _open(job.events), job.names, job.match)
     if strangers := sorted(set(table["team"]) - {job.match.home_team, job.match.away_team}):
-        raise KitError(f"{job.events}: found events of {some(strangers)}, expected {some(list(job.names.values()))}")
-    return table
+        raise KitError(f"{place}: found events of {some(strangers)}, expected {some(list(job.names.values()))}")
+    return table.astype({"team": "category", "type": "category"})
 
 
 def _read_statsbomb(events: Path, lineups: Path, names: dict[str, str]) -> pd.DataFrame:
@@ -142,10 +195,10 @@ def _read_statsbomb(events: Path, lineups: Path, names: dict[str, str]) -> pd.Da
     return table.assign(y=table["y"] - WIDTH / 2)
 
 
-def _read_wyscout(events: Path, names: dict[str, str], match: _Match) -> pd.DataFrame:
+def _read_wyscout(events: io.BytesIO, names: dict[str, str], match: _Match) -> pd.DataFrame:
     from kloppy import wyscout
 
-    read = wyscout.load(_open(events), coordinates="wyscout", data_version="V2")
+    read = wyscout.load(events, coordinates="wyscout", data_version="V2")
     # kloppy gives some events twice, such as a pass that also intercepts.
     last = {event.raw_event["id"]: event for event in read.events if event.event_type.name != "CARD"}
     rows = [_mend_wyscout(_plain(event, names), event.raw_event) for event in last.values()]
@@ -203,7 +256,7 @@ def _unrecorded_goals(rows: list[_Event], tagged: list[int], match: _Match) -> l
 
 
 @contextmanager
-def _blaming(file: Path, wanted: str) -> Iterator[None]:
+def _blaming(file: Path | str, wanted: str) -> Iterator[None]:
     try:
         yield
     except KitError:

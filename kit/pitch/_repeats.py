@@ -1,0 +1,52 @@
+"""Events that a source gives twice, as when two exports overlap."""
+
+import numpy as np
+import pandas as pd
+
+from kit._messages import count, some, warn
+
+_FEWEST_IN_A_COPY = 50  # periods with fewer events could be alike by chance
+
+
+def without_repeats(table: pd.DataFrame, name: str, telling: list[str]) -> pd.DataFrame:
+    """Events in the order of play, each once.
+
+    Args:
+        name: the source's, for the warning.
+        telling: the types whose repeats are worth a warning, as those of goals always are.
+    """
+    repeated = _repeated_rows(table)
+    repeated |= _copied_periods(table, ~repeated)
+    if not repeated.any():
+        return table
+    extra = table.loc[repeated, ["match_id", "type", "goal"]]
+    if extra["goal"].any() or extra["type"].isin(telling).any():
+        matches = extra["match_id"].unique().tolist()
+        warn(
+            f"{name}: left out {count(len(extra), 'repeated event')}, with {count(int(extra['goal'].sum()), 'goal')}, "
+            f"in {count(len(matches), 'match', 'matches')}: {some(matches)}"
+        )
+    kept = table.take(np.flatnonzero(~repeated))
+    kept.index = pd.RangeIndex(len(kept))
+    return kept
+
+
+def _repeated_rows(table: pd.DataFrame) -> np.ndarray:
+    """The rows that equal an earlier one. Only those that share their time with a neighbour can."""
+    tied = np.diff(table["time"].to_numpy(), prepend=np.nan, append=np.nan) == 0
+    suspect = tied[:-1] | tied[1:]
+    repeated = np.zeros(len(table), bool)
+    repeated[suspect] = pd.util.hash_pandas_object(table[suspect], index=False).duplicated()
+    return repeated
+
+
+def _copied_periods(table: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
+    """The rows of each period that repeats an earlier one of its date and teams, under another match id or number."""
+    match, period = table["match_id"].cat.codes.to_numpy(), table["period"].to_numpy()
+    starts = np.flatnonzero((np.diff(match, prepend=-1) != 0) | (np.diff(period, prepend=-1) != 0))
+    periods = table.iloc[starts][["date", "home_team", "away_team"]].assign(events=np.add.reduceat(kept, starts))
+    for column in ("time", "x", "y"):
+        values = table[column].to_numpy()
+        periods[column] = np.add.reduceat(np.where(kept & ~np.isnan(values), values, 0), starts).round(4)
+    copied = periods.duplicated() & (periods["events"] >= _FEWEST_IN_A_COPY)
+    return copied.to_numpy().repeat(np.diff(starts, append=len(table)))
