@@ -13,7 +13,7 @@ _GAME_PLOTS = {
     "heat-map": "plot_heat_map",
     "game": "plot_game",
 }
-_EVENTS = "a StatsBomb or Wyscout folder, or a flat table"
+_EVENTS = "a StatsBomb or Wyscout folder, Wyscout's events_NAME.json, or a flat table"
 
 
 def events(args: argparse.Namespace) -> None:
@@ -61,18 +61,19 @@ def predict(args: argparse.Namespace) -> None:
 
 
 def plot(args: argparse.Namespace) -> None:
-    """Draw the home side's field against the away side's defence, or their simulated games."""
-    for flag, kinds in {"minute": ("field", "stationary"), "game": ("game",)}.items():
+    """Draw one side's field against the other's defence, or their simulated games."""
+    for flag, kinds in {"minute": ("field", "stationary"), "side": tuple(_FIELD_PLOTS), "game": ("game",)}.items():
         if getattr(args, flag) is not None and args.show not in kinds:
             args.usage_error(f"--{flag} goes with --show {' or '.join(kinds)}")
+    options = given(args, "minute", "game")
     if args.show in _FIELD_PLOTS:
-        model = kit.pitch.load_model(args.model)
-        draw = getattr(
-            model.field(args.home, args.away, venue="neutral" if args.neutral else "home"), _FIELD_PLOTS[args.show]
-        )
+        side = args.side or "home"
+        teams = (args.home, args.away) if side == "home" else (args.away, args.home)
+        field = kit.pitch.load_model(args.model).field(*teams, venue="neutral" if args.neutral else side)
+        ax = getattr(field, _FIELD_PLOTS[args.show])(toward="right" if side == "home" else "left", **options)
     else:
-        draw = getattr(_simulate(args), _GAME_PLOTS[args.show])
-    write_plot(draw(**given(args, "minute", "game")), args.output)
+        ax = getattr(_simulate(args), _GAME_PLOTS[args.show])(**options)
+    write_plot(ax, args.output)
 
 
 def backtest(args: argparse.Namespace) -> None:
@@ -128,6 +129,7 @@ def add_commands(commands: Commands) -> None:
     _add_match(parser)
     parser.add_argument("--show", choices=[*_FIELD_PLOTS, *_GAME_PLOTS], default="field", help="default: %(default)s")
     parser.add_argument("--minute", type=float, help="of the field (default: the mean over the match)")
+    parser.add_argument("--side", choices=["home", "away"], help="whose field to draw (default: home)")
     parser.add_argument("--game", type=int, metavar="N", help="the game to draw, from 0")
     parser.add_argument("-o", "--output", type=Output, required=True, metavar="PNG")
 

@@ -1,99 +1,140 @@
-"""The web app's page, and what fills it."""
+"""What fills the web app's page."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from kit._messages import KitError
+from kit._messages import count
 
-from ._field import Field
-from ._geometry import MINUTES
 from ._model import Model
-from ._simulation import GAMES, Simulation
+from ._page import MOST_GAMES, page
+from ._picture import as_picture
+from ._simulation import STEPS, Simulation
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from shiny import App, Inputs, Outputs, Session
+
+_POLL_SECONDS = 0.25
+
+
+def make_app(model: Model, *, simulated: bool) -> "App":
     from shiny import App
 
-_MOST_GAMES = 200_000  # the page waits for them
-_PLOTS = {
-    "difference": "The chance of each goal difference",
-    "scores": "The chance of each score",
-    "field": "Contours of the potential, and its force",
-    "stationary": "The Boltzmann distribution",
-    "heat_map": "Where the ball spent the games",
-    "game": "One game's trajectory and shots",
-}
-
-
-def make_app(model: Model) -> "App":
-    from shiny import App
-
-    return App(_page(model), lambda input, output, session: _fill(model, input, output))
-
-
-def _page(model: Model) -> Any:
-    from shiny import ui
-
-    best, second = model.ratings_.index[:2]
-    controls = ui.sidebar(
-        ui.input_select("home", "Home", model.teams_, selected=best),
-        ui.input_select("away", "Away", model.teams_, selected=second),
-        ui.input_checkbox("neutral", "Neutral ground"),
-        ui.input_numeric("games", "Games", GAMES, min=1, max=_MOST_GAMES, update_on="blur"),
-        ui.hr(),
-        ui.input_radio_buttons("side", "Field of the side with the ball", ["home", "away"], inline=True),
-        ui.input_slider(
-            "minute", "Minute", 0, MINUTES, MINUTES // 2, step=5, animate=ui.AnimationOptions(interval=1500)
-        ),
-        ui.input_numeric("number", "Game to draw", 1, min=1),
-        ui.help_text(repr(model)),
+    best = model.ratings_.index[:2].tolist()
+    return App(
+        lambda request: page(model, best, request.query_params, simulated=simulated),
+        lambda input, output, session: _fill(model, input, output, session),
     )
-    plots = ui.layout_column_wrap(*(ui.card(ui.output_plot(name, height="340px")) for name in _PLOTS), width="480px")
-    # A scroll bar that came with the results would resize every plot, which is then drawn again.
-    style = ui.tags.style(
-        "html, .main { scrollbar-gutter: stable } #summary { min-height: 6.5rem; margin-bottom: 1rem }"
-    )
-    return ui.page_sidebar(controls, style, ui.output_code("summary"), plots, title="Ball dynamics as potential fields")
 
 
-def _fill(model: Model, input: Any, output: Any) -> None:
-    from matplotlib.figure import Figure
-    from shiny import reactive, render, req
+class _Run:
+    """A simulation in a thread of its own, so that the server goes on answering this page and all others."""
+
+    def __init__(self, model: Model, home: str, away: str, games: int, neutral: bool) -> None:
+        self.games, self.played, self.wanted = games, 0, True
+        threads = ThreadPoolExecutor(1)
+        self.future = threads.submit(self._play, model, home, away, neutral)
+        threads.shutdown(wait=False)
+
+    def _play(self, model: Model, home: str, away: str, neutral: bool) -> Simulation:
+        match = model._simulate(home, away, self.games, neutral=neutral, steps=STEPS, seed=0, on_played=self._count)
+        _ = match._visits  # the slow part of the heat map
+        return match
+
+    def _count(self, games: int) -> None:
+        if not self.wanted:
+            raise CancelledError
+        self.played += games
+
+
+def _fill(model: Model, input: "Inputs", output: "Outputs", session: "Session") -> None:
+    from shiny import reactive, render, req, ui
+
+    started: list[_Run] = []
+
+    @session.on_ended
+    def stop() -> None:
+        while started:
+            started.pop().wanted = False
 
     @reactive.calc
-    def simulation() -> Simulation | KitError:
-        try:
-            if not isinstance(input.games(), int) or not 1 <= input.games() <= _MOST_GAMES:
-                raise KitError(f"choose a whole number of games from 1 to {_MOST_GAMES:,}")
-            return model.simulate(input.home(), input.away(), input.games(), neutral=input.neutral(), progress=False)
-        except KitError as error:
-            return error
+    def refusal() -> str | None:
+        if input.home() == input.away():
+            return f"{input.home()} cannot play itself. Choose two different teams."
+        return _out_of_range(input.games(), MOST_GAMES, "Choose a whole number of games")
 
-    def games() -> Simulation:
-        """The summary alone shows an error, and the plots stay empty."""
-        played = simulation()
-        req(isinstance(played, Simulation))
-        assert isinstance(played, Simulation)
-        return played
+    @reactive.calc
+    def run() -> _Run:
+        stop()
+        req(not refusal())
+        started.append(_Run(model, input.home(), input.away(), input.games(), input.neutral()))
+        return started[-1]
 
-    def field() -> Field:
-        teams = (input.home(), input.away())[:: 1 if input.side() == "home" else -1]
-        return model.field(*teams, venue="neutral" if input.neutral() else input.side())
+    @reactive.calc
+    def match() -> Simulation | None:
+        """None while its games are played."""
+        if run().future.done():
+            return run().future.result()
+        reactive.invalidate_later(_POLL_SECONDS)
+        return None
 
-    def show(name: str, draw: Callable[[Any], object]) -> None:
-        def plot() -> Figure:
-            figure = Figure(layout="tight")  # Shiny refuses a constrained one
-            draw(figure.subplots())
-            return figure
+    def alert(message: str) -> Any:
+        return ui.div(message, class_="alert alert-danger", role="alert")
 
-        output(id=name)(render.plot(plot, alt=_PLOTS[name]))
+    @render.ui
+    def problem() -> Any:
+        return alert(message) if (message := refusal()) else None
 
-    @render.code
+    @render.text
     def summary() -> str:
-        return str(simulation())
+        return str(match() or f"Playing {count(run().games, 'game')}: {run().played / run().games:.0%} done")
 
-    show("difference", lambda ax: games().plot_goal_difference(ax=ax))
-    show("scores", lambda ax: games().plot_scores(ax=ax))
-    show("field", lambda ax: field().plot(input.minute(), ax=ax))
-    show("stationary", lambda ax: field().plot_stationary(input.minute(), ax=ax))
-    show("heat_map", lambda ax: games().plot_heat_map(ax=ax))
-    show("game", lambda ax: games().plot_game(int((input.number() or 1) - 1) % len(games().games), ax=ax))
+    def label(name: str, text: Callable[[], str]) -> None:
+        @output(id=name)
+        @render.text
+        def _() -> str:
+            return text()
+
+    label("home_label", lambda: "First team" if input.neutral() else "Home")
+    label("away_label", lambda: "Second team" if input.neutral() else "Away")
+    label("home_name", input.home)
+    label("away_name", input.away)
+
+    def picture(name: str, draw: Callable[..., "Axes"]) -> Any:
+        width: Any = req(session.clientdata.output_width(name))
+        source, words = as_picture(draw, width, session.clientdata.pixelratio())
+        return ui.img(src=source, alt=words)
+
+    def show_field(name: str, plot: str) -> None:
+        @output(id=name)
+        @render.ui
+        def _() -> Any:
+            req(not refusal())
+            is_home = input.side() == "home"
+            teams = (input.home(), input.away()) if is_home else (input.away(), input.home())
+            field = model.field(*teams, venue="neutral" if input.neutral() else input.side())
+            return picture(name, partial(getattr(field, plot), input.minute(), toward="right" if is_home else "left"))
+
+    def show_games(name: str, content: Callable[[Simulation], Any]) -> None:
+        @output(id=name)
+        @render.ui
+        def _() -> Any:
+            return content(played) if (played := match()) else ui.div("Playing the games…", class_="waiting")
+
+    def one_game(played: Simulation) -> Any:
+        if message := _out_of_range(input.number(), len(played.games), "There is no such game. Choose a whole number"):
+            return alert(message)
+        return picture("game", partial(played.plot_game, input.number(), counted_from=1))
+
+    show_field("field", "plot")
+    show_field("stationary", "plot_stationary")
+    show_games("difference", lambda played: picture("difference", played.plot_goal_difference))
+    show_games("scores", lambda played: picture("scores", played.plot_scores))
+    show_games("heat_map", lambda played: picture("heat_map", played.plot_heat_map))
+    show_games("game", one_game)
+
+
+def _out_of_range(value: object, most: int, advice: str) -> str | None:
+    return None if isinstance(value, int) and 1 <= value <= most else f"{advice} from 1 to {most:,}."

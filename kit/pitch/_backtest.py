@@ -1,12 +1,13 @@
 """Walk-forward forecasts of the pitch model, against the talk's baselines."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kit._display import Section
 from kit._messages import KitError, count, quote, some, warn
@@ -16,9 +17,10 @@ from kit.submissions import losses
 from kit.tables import parse_date, refuse_overwrite, write_table
 
 from ._baselines import BASELINES
+from ._dynamics import Matchup
 from ._events import EventsSource, read_events
 from ._model import FORECAST, Model, enough_moves
-from ._simulation import STEPS, check_run
+from ._simulation import STEPS, check_run, summarise
 from ._tallies import tally
 
 _GAMES = 5_000
@@ -143,28 +145,29 @@ def backtest(
             f"a backtest from {start}{f' to {end}' if end else ''} has no match to "
             f"{'forecast' if tested.empty else 'learn from'}; the events are {events}"
         )
-    tallies = enough_moves(tally(events, model.basis))
+    tallies, files = enough_moves(tally(events, model.basis)), events.files
+    del events  # JAX needs their memory
+    pa.default_memory_pool().release_unused()
     # The stated score is the truth, where the events miss a goal.
     for side in ("home", "away"):
         stated = matches[f"{side}_score"] - matches[f"{side}_extra"]
         matches[f"{side}_goals"] = stated.fillna(matches[f"{side}_goals"])
 
-    simulated, baselines, new = [], [], set[str]()
-    with progress_bar("walking forward", "match", len(tested), progress) as bar:
+    baselines, new = [], set[str]()
+
+    def walk_forward() -> Iterator[Matchup]:
         for _, day in tested.groupby("date"):
             past = matches[: day.index[0]]
             model.fit_tallies(tallies.first(len(past)))
-            new |= {*day["home_team"], *day["away_team"]} - set(model.teams_)
-            fixtures = day[[*_FIXTURE, "neutral"]]
-            simulated.append(
-                model.predict(fixtures, games, details=True, allow_new=True, steps=steps, seed=seed, progress=False)
-            )
+            new.update({*day["home_team"], *day["away_team"]} - set(model.teams_))
             goals = past[_TOTALS[:2]].to_numpy()
-            baselines.append(
-                pd.DataFrame({name: rival(past, goals, day) for name, rival in BASELINES.items()}, day.index)
-            )
-            bar.update(len(day))
+            baselines.append(pd.DataFrame({name: rival(past, goals, day) for name, rival in BASELINES.items()}))
+            yield from model._matchups(day)
+
+    with progress_bar("walking forward", "game", len(tested) * games, progress) as bar:
+        summaries = summarise(walk_forward(), games, steps, seed, bar.update)
+    simulated = tested[[*_FIXTURE, "neutral"]].reset_index(drop=True).join(summaries)
     if new:
         warn(f"with no earlier events, {some(sorted(new))} played a first match as the league's average")
-    parts = pd.concat(simulated), matches.loc[tested.index, _FIXTURE + _TOTALS], pd.concat(baselines)
-    return Backtest(*(part.reset_index(drop=True) for part in parts), events.files)  # type: ignore[call-arg]
+    parts = simulated, matches.loc[tested.index, _FIXTURE + _TOTALS], pd.concat(baselines)
+    return Backtest(*(part.reset_index(drop=True) for part in parts), files)  # type: ignore[call-arg]

@@ -1,17 +1,19 @@
 """One side's offence laid over the other's defence."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from kit._messages import KitError
+from kit._messages import KitError, quote
 
-from ._drawing import as_image, draw_pitch, draw_shares
+from ._drawing import Attack, add_scale, as_image, draw_pitch, draw_shares
 from ._dynamics import at_minutes
-from ._geometry import CELL_X, CELL_Y, MINUTES
+from ._geometry import CELL_X, CELL_Y, LENGTH, MINUTES
 from ._occupancy import boltzmann
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _EVERY_MINUTE = np.arange(MINUTES) + 0.5
 _ARROWS = slice(2, None, 5)
 _ARROW_SECONDS = 1.6
+_LETTERS_A_COLUMN = 32  # of the title above several pitches
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +30,9 @@ class Field:
     """The potential that moves the ball while `attacker` has it, attacking toward x = 120.
 
     Tables have a row for each y and a column for each x. Without a `minute`, they give the mean over the match.
+
+    Plots agree with those of a `Simulation`: the away side attacks to the left, and any other to the right. Their
+    colours mean the same at every minute, and for both sides of the match.
     """
 
     attacker: str
@@ -34,6 +40,8 @@ class Field:
     noise: float  # sigma, in yards per root second
     _potential: np.ndarray
     _force: np.ndarray
+    _reply: np.ndarray  # the potential while the defender has the ball
+    _is_away: bool
 
     def potential(self, minute: float | None = None) -> pd.DataFrame:
         """V, in square yards a second, from zero at its lowest."""
@@ -49,43 +57,70 @@ class Field:
         """The Boltzmann distribution: the share of time in each cell, if the attacker never lost the ball or shot."""
         return _table(boltzmann(at_minutes(self._potential, _minutes(minute)), self.noise).mean(axis=0))
 
-    def plot(self, minute: float | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """The potential's contours, and the force as arrows."""
-        ax = draw_pitch(ax, f"{self}, {_when(minute)}")
-        ax.figure.colorbar(self._draw(ax, minute), ax=ax, shrink=0.75, label="potential; the ball runs downhill")
+    def plot(self, minute: float | None = None, *, toward: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """The potential's contours, and the force as arrows. Returns the axes.
+
+        Args:
+            minute: from 0 to 90; by default, the mean over the match.
+            toward: `left` or `right`, the way that the attacker plays; by default left for the away side alone.
+
+        Raises:
+            KitError: for any other minute or way.
+        """
+        attack = self._attack(toward)
+        ax = draw_pitch(ax, f"Potential and force, {_when(minute)}\n{self}", [attack])
+        add_scale(ax, self._draw(ax, minute, attack), "potential; the ball runs downhill")
         return ax
 
-    def plot_over_time(self, minutes: Sequence[float] = (5, 20, 40, 50, 70, 85)) -> "Axes":
-        """A new figure with the field at each of these minutes, on one scale. Returns its first axes."""
+    def plot_over_time(
+        self, minutes: Sequence[float] = (5, 20, 40, 50, 70, 85), *, toward: str | None = None
+    ) -> "Axes":
+        """A new figure with what `plot` draws at each of one or more minutes. Returns its first axes."""
         import matplotlib.pyplot as plt
 
         if not len(minutes):
             raise KitError("found no minutes to plot, expected at least one")
-        rows, columns = -(-len(minutes) // 3), min(len(minutes), 3)
-        figure = plt.figure(figsize=(4 * columns + 1, 2.9 * rows + 0.4), layout="constrained")
-        figure.suptitle(str(self), parse_math=False)
-        axes = [draw_pitch(figure.add_subplot(rows, columns, at + 1), _when(when)) for at, when in enumerate(minutes)]
-        contours = [self._draw(ax, minute) for ax, minute in zip(axes, minutes, strict=True)]
-        figure.colorbar(contours[0], ax=axes, shrink=0.75, label="potential")
+        attack, rows, columns = self._attack(toward), -(-len(minutes) // 3), min(len(minutes), 3)
+        figure = plt.figure(figsize=(4 * columns + 1, 3.2 * rows + 0.4), layout="constrained")
+        figure.suptitle(textwrap.fill(str(self), _LETTERS_A_COLUMN * columns), parse_math=False, fontweight="bold")
+        axes = [figure.add_subplot(rows, columns, at + 1) for at in range(len(minutes))]
+        for ax, minute in zip(axes, minutes, strict=True):
+            contours = self._draw(draw_pitch(ax, _when(minute), [attack]), minute, attack)
+        figure.colorbar(contours, ax=axes, shrink=0.75, label="potential")
         return axes[0]
 
-    def plot_stationary(self, minute: float | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        shares = self.stationary(minute).to_numpy().T.ravel()
-        return draw_shares(ax, shares, f"Boltzmann distribution\n{self}, {_when(minute)}")
+    def plot_stationary(
+        self, minute: float | None = None, *, toward: str | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """A heat map of `stationary`. It takes, returns and raises what `plot` does."""
+        attack, shares = self._attack(toward), self.stationary(minute).to_numpy().T.ravel()
+        ax = draw_pitch(ax, f"Boltzmann distribution, {_when(minute)}\n{self}", [attack])
+        highest = boltzmann(self._compared, self.noise).max() * shares.size
+        return draw_shares(ax, shares[::-1] if attack.leftward else shares, np.ceil(2 * highest) / 2)
 
     def __repr__(self) -> str:
         return f"{self.attacker} attacking {self.defender}"
 
-    def _draw(self, ax: "Axes", minute: float | None) -> Any:
+    @cached_property
+    def _compared(self) -> np.ndarray:
+        """(plots, cells): the potential of either side at every minute. One scale holds them all."""
+        return np.vstack([at_minutes(side, np.arange(MINUTES + 1)) for side in (self._potential, self._reply)])
+
+    def _attack(self, toward: str | None) -> Attack:
+        if toward not in (None, "left", "right"):
+            raise KitError(f"toward: found {quote(toward)}, expected left or right")
+        return Attack(self.attacker, self._is_away if toward is None else toward == "left")
+
+    def _draw(self, ax: "Axes", minute: float | None, attack: Attack) -> Any:
         from matplotlib.ticker import MaxNLocator
 
-        # Every minute has the same levels and the same scale of arrows, so that plots can be compared.
-        highest = np.ptp(at_minutes(self._potential, np.arange(MINUTES + 1)), axis=1).max()
-        levels = MaxNLocator(16).tick_values(0, max(highest, 1))
-        contours = ax.contourf(CELL_X, CELL_Y, self.potential(minute), levels, cmap="YlGnBu_r", alpha=0.75)
-        along, across = (part.to_numpy()[_ARROWS, _ARROWS] for part in self.force(minute))
+        levels = MaxNLocator(16).tick_values(0, max(np.ptp(self._compared, axis=1).max(), 1))
+        # A side that attacks to the left sees the pitch turned by half a circle.
+        x, y, sign = (LENGTH - CELL_X, -CELL_Y, -1) if attack.leftward else (CELL_X, CELL_Y, 1)
+        contours = ax.contourf(x, y, self.potential(minute), levels, cmap="YlGnBu_r", alpha=0.75)
+        along, across = (sign * part.to_numpy()[_ARROWS, _ARROWS] for part in self.force(minute))
         scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1 / _ARROW_SECONDS}
-        ax.quiver(CELL_X[_ARROWS], CELL_Y[_ARROWS], along, across, width=0.003, pivot="mid", zorder=4, **scale)
+        ax.quiver(x[_ARROWS], y[_ARROWS], along, across, width=0.003, pivot="mid", zorder=4, **scale)
         return contours
 
 

@@ -1,7 +1,7 @@
 """The object that users hold: names and tables outside, fields and sub-models inside."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,13 +15,13 @@ from kit.results import Teams, read_fixtures
 from kit.tables import Source, refuse_overwrite
 
 from . import _store
-from ._basis import Basis, make_basis
+from ._basis import Basis, make_basis, tabulate
 from ._dynamics import Dynamics, Matchup, overlay
 from ._events import EventsSource, read_events
 from ._field import Field
 from ._fitting import Shrinkage, learn
 from ._occupancy import occupancy
-from ._simulation import GAMES, STEPS, Simulation, check_run
+from ._simulation import GAMES, STEPS, Simulation, check_run, simulate_match, summarise
 from ._tallies import Tallies, tally
 
 AVERAGE = -1  # the number of the league's average team
@@ -64,7 +64,8 @@ class Model(Forecaster):
     def fit_tallies(self, tallies: Tallies) -> Self:
         played = pd.Series(tallies.matches[["home_team", "away_team"]].to_numpy().ravel())
         teams = Teams(played)
-        dynamics = learn(tallies, teams, self.basis, self.shrinkage, self.half_life)
+        self._on_cells = tabulate(self.basis)
+        dynamics = learn(tallies, teams, self._on_cells, self.shrinkage, self.half_life)
         matches = dict(zip(teams.names, np.bincount(teams.index(played)).tolist(), strict=True))
         self._fit = _store.Fit(dynamics, matches, tallies.matches["date"].max())
         return self
@@ -103,7 +104,8 @@ class Model(Forecaster):
         side = int(venue == "away")
         matchup = self._overlay(teams[side], teams[1 - side], neutral=venue == "neutral")
         names = [[*self._fitted().matches, "an average side"][team] for team in teams]
-        return Field(names[0], names[1], matchup.noise, matchup.potential[side], matchup.force[side])
+        potential, reply = matchup.potential[[side, 1 - side]]
+        return Field(names[0], names[1], matchup.noise, potential, matchup.force[side], reply, venue == "away")
 
     def simulate(
         self,
@@ -121,11 +123,9 @@ class Model(Forecaster):
         Args:
             steps: of the ball in a game; a multiple of 90.
         """
-        first, second, names = self._number(home), self._number(away), list(self._fitted().matches)
-        if first == second:
-            raise KitError(f"found {quote(names[first])} on both sides, expected two teams")
-        matchup = self._overlay(first, second, neutral=neutral)
-        return Simulation.run(names[first], names[second], matchup, games, steps, seed, progress)
+        check_run(games, steps, seed)
+        with progress_bar("simulating", "game", games, progress) as bar:
+            return self._simulate(home, away, games, neutral=neutral, steps=steps, seed=seed, on_played=bar.update)
 
     def predict(
         self,
@@ -158,13 +158,10 @@ class Model(Forecaster):
                 hint = did_you_mean(names[unknown.argmax()], teams.names)
                 wanted = f"a known team{hint}; for a new one, give --allow-new (allow_new=True in Python)"
                 read.refuse(role, unknown, wanted)
-        summaries = []
-        with progress_bar("simulating", "match", len(read.table), progress) as bar:
-            for home, away, neutral in zip(*sides, read.rows["neutral"], strict=True):
-                matchup = self._overlay(home, away, neutral=neutral)
-                summaries.append(Simulation.run("", "", matchup, games, steps, seed, progress=False).summary)
-                bar.update()
-        table = pd.DataFrame(summaries)
+        distinct, place = np.unique(np.column_stack([*sides, read.rows["neutral"]]), axis=0, return_inverse=True)
+        matchups = (self._overlay(home, away, neutral=bool(neutral)) for home, away, neutral in distinct)
+        with progress_bar("simulating", "game", len(distinct) * games, progress) as bar:
+            table = summarise(matchups, games, steps, seed, bar.update).take(place.ravel())
         return read.with_columns({name: table[name].to_numpy() for name in (table if details else FORECAST[:3])})
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -202,15 +199,44 @@ class Model(Forecaster):
             raise KitError(f"found the team {quote(name)}{hint}, expected one of {some(self.teams_, most=24)}")
         return number
 
+    def _pair(self, home: str, away: str) -> tuple[int, int]:
+        first, second = self._number(home), self._number(away)
+        if first == second:
+            raise KitError(f"found {quote(list(self._fitted().matches)[first])} on both sides, expected two teams")
+        return first, second
+
+    def _simulate(
+        self,
+        home: str,
+        away: str,
+        games: int,
+        *,
+        neutral: bool,
+        steps: int,
+        seed: int,
+        on_played: Callable[[int], object],
+    ) -> Simulation:
+        (first, second), names = self._pair(home, away), list(self._fitted().matches)
+        teams, matchup = (names[first], names[second]), self._overlay(first, second, neutral=neutral)
+        return simulate_match(teams, matchup, games, neutral=neutral, steps=steps, seed=seed, on_played=on_played)
+
+    def _matchups(self, fixtures: pd.DataFrame) -> list[Matchup]:
+        """An unknown team is the league's average."""
+        teams = Teams(self._fitted().matches)
+        rows = zip(
+            teams.index(fixtures["home_team"]), teams.index(fixtures["away_team"]), fixtures["neutral"], strict=True
+        )
+        return [self._overlay(home, away, neutral=neutral) for home, away, neutral in rows]
+
     def _overlay(self, home: int, away: int, *, neutral: bool) -> Matchup:
-        return overlay(self.dynamics_, self.basis, home, away, neutral=neutral)
+        return overlay(self.dynamics_, self._on_cells, home, away, neutral=neutral)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """The pitch model that `save` wrote."""
     settings, fit = _store.read(path)
     model = Model(**settings)
-    model._fit = fit
+    model._fit, model._on_cells = fit, tabulate(model.basis)
     return model
 
 

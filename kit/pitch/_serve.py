@@ -34,7 +34,8 @@ def serve(model: Model | None = None, *, port: int = 8050) -> None:
 
         from ._app import make_app
 
+        pages = make_app(model or Model().fit(simulate_season()), simulated=model is None)
         # Checking the host's name keeps out a web site that points its own name at this address.
-        app = TrustedHostMiddleware(make_app(model or Model().fit(simulate_season())), [_LOOPBACK, "localhost"])
+        app = TrustedHostMiddleware(pages, [_LOOPBACK, "localhost"])
         print(f"serving at http://{_LOOPBACK}:{listener.getsockname()[1]} until Ctrl-C", flush=True)
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

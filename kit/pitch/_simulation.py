@@ -1,5 +1,6 @@
 """Many simulated games of one match: their scores, and where the ball went."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -10,11 +11,11 @@ import pandas as pd
 
 from kit._display import Displayed, Section
 from kit._messages import KitError, count, quote
-from kit._plotting import label_lines, new_axes
-from kit._progress import progress_bar
+from kit._plotting import new_axes
 
-from ._drawing import SIDE_COLOURS, draw_pitch, draw_shares
+from ._drawing import SIDE_COLOURS, Attack, draw_pitch, draw_shares, fit_text
 from ._dynamics import Matchup
+from ._game_plot import draw_game
 from ._geometry import CELLS, MINUTES, SHAPE, cell_of, mirrored
 from ._rules import Rules, make_rules
 
@@ -26,7 +27,9 @@ MOST_GAMES = 10_000_000
 _FEWEST_STEPS, _MOST_STEPS = 900, 90_000
 _EVENTS = ("", "turnover", "miss", "goal")
 _HEAT_MAP_GAMES = 256
-_BUILD_UP = 3  # steps drawn before a shot
+_HEAT_MAP_TOP = 4  # times an even spread; the same for all matches, so that they compare
+_FEW_GAMES = 100  # their shares can miss the chances by 10 points
+_COUNTS = ["home_goals", "away_goals", "home_shots", "away_shots"]
 _MOST_GOALS_DRAWN = 6
 
 
@@ -43,9 +46,27 @@ def check_run(games: int, steps: int, seed: int) -> None:
         raise KitError(f"steps: found {steps}, expected a multiple of {MINUTES}, so that each minute has as many")
 
 
+def summarise(
+    matchups: Iterable[Matchup], games: int, steps: int, seed: int, on_played: Callable[[int], object]
+) -> pd.DataFrame:
+    """For each matchup, what its `Simulation.summary` would be. Playing them together is several times as fast."""
+    from ._engine import play_games
+
+    rules = (make_rules(matchup, steps) for matchup in matchups)
+    played = play_games(rules, games, steps=steps, seed=seed, on_played=on_played)
+    return pd.DataFrame([_summary(counts) for counts in played])
+
+
+def _summary(counts: np.ndarray) -> dict[str, float]:
+    difference = counts[:, 0].astype(int) - counts[:, 1]
+    outcomes = np.bincount(1 - np.sign(difference), minlength=3) + 0.5
+    values = [*outcomes / outcomes.sum(), difference.mean(), *counts.mean(axis=0)]
+    return dict(zip(["home", "draw", "away", "goal_difference", *_COUNTS], values, strict=True))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation(Displayed):
-    """The games of one match. Plots show the home side attacking to the right, in both halves.
+    """The games of one match. Plots show the home (or first) side attacking to the right, in both halves.
 
     Attributes:
         games: a row for each: `home_goals`, `away_goals`, `home_shots` and `away_shots`.
@@ -53,36 +74,21 @@ class Simulation(Displayed):
 
     home_team: str
     away_team: str
+    neutral: bool
     games: pd.DataFrame
     steps: int
     seed: int
     _rules: Rules
 
-    @classmethod
-    def run(
-        cls, home: str, away: str, matchup: Matchup, games: int, steps: int, seed: int, progress: bool
-    ) -> "Simulation":
-        from ._engine import play_games  # reading and fitting do without JAX
-
-        check_run(games, steps, seed)
-        rules, batches = make_rules(matchup, steps), []
-        with progress_bar("simulating", "game", games, progress) as bar:
-            for batch in play_games(rules, games, steps=steps, seed=seed):
-                batches.append(batch)
-                bar.update(len(batch))
-        table = pd.DataFrame(np.vstack(batches), columns=["home_goals", "away_goals", "home_shots", "away_shots"])
-        return cls(home, away, table, steps, seed, rules)
-
     @property
     def chances(self) -> pd.Series:
-        """Of `home`, `draw` and `away`. Each gets half a game more than it won, so that none is zero."""
-        outcomes = np.bincount(1 - np.sign(self._difference), minlength=3) + 0.5
-        return pd.Series(outcomes / outcomes.sum(), ["home", "draw", "away"])
+        """Of `home`, `draw` and `away`, as a forecast: each gets half a game more than it won, so that none is zero."""
+        return self.summary[:3]
 
     @property
     def summary(self) -> pd.Series:
         """The chances, the mean goal difference, and each side's mean goals and shots."""
-        return pd.concat([self.chances, pd.Series({"goal_difference": self._difference.mean()}), self.games.mean()])
+        return pd.Series(_summary(self.games.to_numpy()))
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -101,47 +107,85 @@ class Simulation(Displayed):
         """One of the games, step by step: `minute`, the `team` with the ball, `x`, `y` and any `event` there."""
         from ._engine import record_games
 
-        if not isinstance(game, Integral) or not 0 <= game < len(self.games):
-            raise KitError(f"game: found {quote(game)}, expected a whole number from 0 to {len(self.games) - 1:,}")
+        self._check_game(game, 0)
         path = record_games(self._rules, range(game, game + 1), steps=self.steps, seed=self.seed)
         x, y = mirrored(np.column_stack([path.x[0], path.y[0]]), path.side[0] == 1).T
         minute = (np.arange(self.steps) + 1) * MINUTES / self.steps
         team, event = np.array([self.home_team, self.away_team])[path.side[0]], np.array(_EVENTS)[path.event[0]]
         return pd.DataFrame({"minute": minute, "team": team, "x": x, "y": y, "event": event})
 
+    def goals(self, game: int = 0) -> pd.DataFrame:
+        """The goals of one of the games, counted from 0: the `minute` from 1 to 90, the `team`, `x` and `y`.
+
+        Raises:
+            KitError: there is no such game.
+        """
+        return _goals(self.trajectory(game))
+
     def plot_scores(self, *, ax: "Axes | None" = None) -> "Axes":
         """The chance of each score."""
         goals = range(_MOST_GOALS_DRAWN + 1)
         pooled = self.scores.groupby(lambda n: min(n, goals[-1])).sum().T.groupby(lambda n: min(n, goals[-1])).sum().T
         shares = pooled.reindex(index=goals, columns=goals, fill_value=0).to_numpy()
-        ax = new_axes(ax, title="Scores, in % of games")
+        ax = new_axes(ax, xlabel=f"{self.away_team} goals", ylabel=f"{self.home_team} goals")
         ax.grid(False)
         ax.imshow(shares, cmap="Blues", origin="lower", aspect="auto")
         for (home, away), share in np.ndenumerate(shares):
             if share >= 5e-4:
                 colour = "white" if share > shares.max() * 0.6 else "black"
-                ax.text(away, home, f"{100 * share:.1f}", ha="center", va="center", color=colour)
+                ax.text(away, home, f"{100 * share:.1f}", ha="center", va="center", color=colour, fontsize="small")
         labels = [*map(str, goals[:-1]), f"{goals[-1]}+"]
         ax.set(xticks=goals, xticklabels=labels, yticks=goals, yticklabels=labels)
-        ax.set_xlabel(self.away_team, parse_math=False)
-        ax.set_ylabel(self.home_team, parse_math=False)
-        return ax
+        return _titled(ax, f"Scores, in % of {count(len(self.games), 'game')}")
 
     def plot_goal_difference(self, *, ax: "Axes | None" = None) -> "Axes":
         """The chance of each goal difference, coloured by who wins."""
         shares = self.goal_difference
-        ax = new_axes(ax, title="Goal difference", ylabel="% of games")
+        ax = new_axes(ax, xlabel=f"{self.home_team} minus {self.away_team}", ylabel="% of games")
         ax.bar(
             shares.index,
             100 * shares,
             color=np.array([SIDE_COLOURS[0], "0.6", SIDE_COLOURS[1]])[1 - np.sign(shares.index)],
         )
+        ax.set_xlim(min(shares.index[0], -1) - 0.7, max(shares.index[-1], 1) + 0.7)
         ax.locator_params(axis="x", integer=True)
-        ax.set_xlabel(f"{self.home_team} minus {self.away_team}", parse_math=False)
-        return ax
+        ax.set_axisbelow(True)
+        return _titled(ax, f"Goal difference in {count(len(self.games), 'game')}")
 
     def plot_heat_map(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Where the ball spent the first few hundred games."""
+        """Where the ball spent the first few hundred games, on a scale that all matches share. Returns the axes."""
+        games, shares = self._visits
+        return draw_shares(draw_pitch(ax, f"The ball in {count(games, 'game')}", self._attacks), shares, _HEAT_MAP_TOP)
+
+    def plot_game(self, game: int = 0, *, counted_from: int = 0, ax: "Axes | None" = None) -> "Axes":
+        """One game's trajectory, its shots with the steps that led to them, and its goals by minute. Returns the axes.
+
+        A star is a goal. One that another would hide stands aside, with a line to the place of the shot.
+
+        Args:
+            game: its number, which the title gives.
+            counted_from: the number of the first game.
+
+        Raises:
+            KitError: there is no such game.
+        """
+        self._check_game(game, counted_from)
+        path, (home, away, *_) = self.trajectory(game - counted_from), self.games.iloc[game - counted_from]
+        ax = draw_pitch(ax, f"Game {game:,}: {self.home_team} {home}-{away} {self.away_team}", self._attacks)
+        return draw_game(ax, path, _goals(path), (self.home_team, self.away_team))
+
+    def _check_game(self, game: object, first: int) -> None:
+        last = first + len(self.games) - 1
+        if not isinstance(game, Integral) or not first <= int(game) <= last:
+            raise KitError(f"game: found {quote(game)}, expected a whole number from {first} to {last:,}")
+
+    @property
+    def _attacks(self) -> list[Attack]:
+        return [Attack(self.home_team, leftward=False), Attack(self.away_team, leftward=True)]
+
+    @cached_property
+    def _visits(self) -> tuple[int, np.ndarray]:
+        """The number of games in the heat map, and each cell's smoothed share of their steps."""
         from scipy.ndimage import gaussian_filter
 
         from ._engine import record_games
@@ -150,33 +194,18 @@ class Simulation(Displayed):
         path = record_games(self._rules, games, steps=self.steps, seed=self.seed)
         places = mirrored(np.column_stack([path.x.ravel(), path.y.ravel()]), path.side.ravel() == 1)
         visits = np.bincount(cell_of(places), minlength=CELLS).reshape(SHAPE) / len(places)
-        title = f"The ball in {count(len(games), 'game')}\n{self.home_team} attack to the right"
-        return draw_shares(ax, gaussian_filter(visits, 1).ravel(), title)
-
-    def plot_game(self, game: int = 0, *, ax: "Axes | None" = None) -> "Axes":
-        """One game's trajectory, with its shots and the steps that led to them. A star is a goal."""
-        path, result = self.trajectory(game), self.games.iloc[game]
-        ax = draw_pitch(ax, f"{self.home_team} {result['home_goals']} - {result['away_goals']} {self.away_team}")
-        ax.plot(path["x"], path["y"], color="0.5", linewidth=0.3, alpha=0.3)
-        spell = path["event"].ne("").shift(fill_value=False).cumsum()
-        marks, names = [], []
-        for team, colour in zip((self.home_team, self.away_team), SIDE_COLOURS, strict=True):
-            misses, goals = (path[(path["team"] == team) & (path["event"] == event)] for event in ("miss", "goal"))
-            for shot in (*misses.index, *goals.index):
-                build_up = path[spell == spell[shot]].tail(_BUILD_UP + 1)
-                ax.plot(build_up["x"], build_up["y"], color=colour, linewidth=0.9, alpha=0.7)
-            marks.append(ax.scatter(misses["x"], misses["y"], 28, colour, edgecolors="white", zorder=4))
-            marks.append(ax.scatter(goals["x"], goals["y"], 220, colour, marker="*", edgecolors="black", zorder=5))
-            names += [f"{team}: miss", "goal"]
-        label_lines(ax, marks, names)
-        return ax
+        return len(games), gaussian_filter(visits, 1).ravel()
 
     def _sections(self) -> list[Section]:
         mean, scores = self.summary, self.scores.stack().nlargest(3)
         totals = (f"{what} {mean[f'home_{what}']:.2f} to {mean[f'away_{what}']:.2f}" for what in ("goals", "shots"))
+        # The plain shares, which agree with the scores below however few the games.
+        first, draw, second = np.bincount(1 - np.sign(self._difference), minlength=3) / len(self.games)
+        ground = " on neutral ground" if self.neutral else ""
+        doubt = " (too few to tell the chances)" if len(self.games) < _FEW_GAMES else ""
         return [
-            f"{self.home_team} v {self.away_team}, {count(len(self.games), 'game')}",
-            ", ".join(f"{outcome} {chance:.1%}" for outcome, chance in self.chances.items()),
+            f"{self.home_team} v {self.away_team}{ground}, {count(len(self.games), 'game')}{doubt}",
+            f"{self.home_team} won {first:.1%}, drawn {draw:.1%}, {self.away_team} won {second:.1%}",
             "; ".join(totals),
             "likeliest scores: " + ", ".join(f"{h}-{a} {share:.1%}" for (h, a), share in scores.items() if share),
         ]
@@ -184,3 +213,31 @@ class Simulation(Displayed):
     @cached_property
     def _difference(self) -> pd.Series:
         return self.games["home_goals"] - self.games["away_goals"]
+
+
+def simulate_match(
+    teams: tuple[str, str],
+    matchup: Matchup,
+    games: int,
+    *,
+    neutral: bool,
+    steps: int,
+    seed: int,
+    on_played: Callable[[int], object],
+) -> Simulation:
+    from ._engine import play_games  # reading and fitting do without JAX
+
+    rules = make_rules(matchup, steps)
+    (counts,) = play_games([rules], games, steps=steps, seed=seed, on_played=on_played)
+    return Simulation(*teams, neutral, pd.DataFrame(counts, columns=_COUNTS), steps, seed, rules)
+
+
+def _goals(path: pd.DataFrame) -> pd.DataFrame:
+    goals = path[path["event"] == "goal"].drop(columns="event").reset_index(drop=True)
+    return goals.assign(minute=np.ceil(goals["minute"]).astype(int))
+
+
+def _titled(ax: "Axes", title: str) -> "Axes":
+    for label in (ax.set_title(title, fontsize="medium", fontweight="bold"), ax.xaxis.label, ax.yaxis.label):
+        fit_text(ax, label)
+    return ax

@@ -125,23 +125,6 @@ def test_a_foreign_or_cut_file_is_refused(model, write):
         kit.load_model(whole)
 
 
-def test_plots_show_the_numbers_and_names_stay_text(model, match):
-    name = r"<b>$\oops$"
-    named, field = replace(match, home_team=name), replace(model.field("Team 01"), attacker=name)
-    arrows = field.plot(30).collections[-1]
-    np.testing.assert_allclose(arrows.U, field.force(30)[0].to_numpy()[2::5, 2::5].ravel())
-    bars = named.plot_goal_difference()
-    np.testing.assert_allclose([bar.get_height() for bar in bars.patches], 100 * match.goal_difference)
-    game = named.plot_game(3)
-    assert sum(len(marks.get_offsets()) for marks in game.collections) == match.games.iloc[3, 2:].sum()
-    heat_map = named.plot_heat_map()
-    assert heat_map.collections[0].get_array().mean() == pytest.approx(1)
-    for ax in (bars, game, heat_map, named.plot_scores(), field.plot_stationary(), field.plot_over_time([0, 90])):
-        ax.figure.set_layout_engine("none")
-        ax.figure.draw_without_rendering()
-    assert "<b>" not in named._repr_html_()
-
-
 @pytest.fixture
 def command(season, model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -2,6 +2,7 @@ import os
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_a_long_walk_settles_into_the_boltzmann_distribution(model, match):
 
     field = model.field("Team 01", "Team 02", venue="home")
     assert distance(field) < 0.03
-    assert distance(type(field)("", "", field.noise * 1.2, field._potential, field._force)) > 0.06
+    assert distance(replace(field, noise=field.noise * 1.2)) > 0.06
 
 
 def test_a_trajectory_is_one_of_the_games_and_keeps_the_laws(match):
@@ -87,7 +88,7 @@ def watched(*arguments, **options):
     return counts
 _engine._play_all, _engine._CPU_BATCH = watched, 100
 kit.pitch.load_model("pitch.kit").simulate("Team 01", "Team 02", 500).games.to_csv("games.csv", index=False)
-assert shards == [{(device, (100,)) for device in range(3)}] * 2, shards
+assert shards == [{(device, (_engine._GROUP, 100)) for device in range(3)}] * 2, shards
 """
     subprocess.run(
         [sys.executable, "-c", script],
