@@ -18,6 +18,7 @@ _CIRCLE, _PENALTY_SPOT = 10, 12
 _BOXES = ((18, 44), (6, 20), (-2, GOAL_WIDTH))  # depth and width
 _FIGURE_INCHES = (7, 6.2)
 _MARGIN = 3  # yards around the lines, which hold the goals
+_BAR_YARDS, _TICK_POINTS = 7, 22  # that a colour bar and its numbers take below the pitch
 _LINE_HEIGHT = 1.3  # in font sizes
 
 
@@ -57,7 +58,7 @@ def draw_pitch(ax: "Axes | None", title: str, attacks: Sequence[Attack]) -> "Axe
     for x, y in half:
         ax.plot(x, y, LENGTH - np.array(x), y, **_LINES)
     ax.plot([_PENALTY_SPOT, CENTRE_SPOT[0], LENGTH - _PENALTY_SPOT], [0, 0, 0], ".", markersize=3, **_LINES)
-    ax.set(xlim=(-_MARGIN, LENGTH + _MARGIN), ylim=(WIDTH / 2 + 2, -WIDTH / 2 - 2), aspect="equal")
+    ax.set(xlim=(-_MARGIN, LENGTH + _MARGIN), ylim=(WIDTH / 2 + 2, -WIDTH / 2 - 2), aspect="equal", anchor="N")
     ax.set_axis_off()
     return ax
 
@@ -67,6 +68,7 @@ def write_below(ax: "Axes", lines: Sequence[tuple[str, str]]) -> None:
     below = 2.0  # points
     for text, colour in lines:
         below += _height(_note(ax, text, (0.5, 0), -below, va="top", color=colour))
+    _reserve_below(ax, below)
 
 
 def fit_text(ax: "Axes", text: "Text") -> "Text":
@@ -93,7 +95,7 @@ def add_scale(ax: "Axes", colours: Any, label: str, **options: Any) -> None:
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((0.1, -0.06, 0.8, 0.04)), orientation="horizontal", **options)
     bar.ax.locator_params(axis="x", nbins=6)
     bar.set_label(label)
-    fit_text(ax, bar.ax.xaxis.label)
+    _reserve_below(ax, _BAR_YARDS * points_per_yard(ax) + _TICK_POINTS + _height(fit_text(ax, bar.ax.xaxis.label)))
 
 
 def as_image(cells: np.ndarray) -> np.ndarray:
@@ -113,6 +115,15 @@ def draw_shares(ax: "Axes", shares: np.ndarray, highest: float) -> "Axes":
 def _note(ax: "Axes", text: str, place: tuple[float, float], raised: float, **style: Any) -> "Text":
     note = ax.annotate(text, place, (0, raised), "axes fraction", "offset points", ha="center", **style)
     return fit_text(ax, note)
+
+
+def _reserve_below(ax: "Axes", points: float) -> None:
+    """Matplotlib's layouts measure labels from the axes' box, and leave too little where the pitch does not fill it."""
+
+    def box(_: object) -> Any:
+        return ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+
+    ax.annotate(" ", (0.5, 0), (0, -points), box, "offset points", va="bottom", annotation_clip=False)
 
 
 def _height(text: "Text") -> float:

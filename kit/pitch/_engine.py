@@ -74,7 +74,7 @@ def step(rules: Rules, drift: tuple[jax.Array, ...], games: Games, dice: Dice) -
     event = apart(lambda: sum((dice.luck < _pick(chance, end)).astype(jnp.int32) for chance in rules.chances))
 
     goal, missed, lost = event == GOAL, event == MISS, event == TURNOVER
-    rebound_x, rebound_y, cleared = _pick(rules.rebounds, dice.rebound % len(rules.rebounds)).T
+    rebound_x, rebound_y, cleared = (_pick(part, dice.rebound % len(part)) for part in rules.rebounds.T)
     one = 1 << (_SIDE_BITS * side)
     after = Games(
         jnp.where(goal, CENTRE_SPOT[0], jnp.where(missed, rebound_x, jnp.where(lost, LENGTH - x, x))),

@@ -38,13 +38,15 @@ main .picture.shiny-html-output { display: block; margin-bottom: 1rem }
 # The address holds the choices, for a reload or a link. The browser itself says that it is waiting, since a busy
 # server could not.
 _SCRIPT = """
-const state = document.documentElement.classList, choices = {};
+const state = document.documentElement.classList;
+const choices = {neutral: String($("#neutral").prop("checked")), side: $("[name=side]:checked").val()};
+for (const name of ["home", "away", "games", "number"]) choices[name] = $("#" + name).val();
+choices.minute = $("#minute").attr("data-from");
 state.add("asked");
 $(document).on("shiny:inputchanged", ({name, value}) => {
-  if (!["home", "away", "neutral", "games", "side", "minute", "number"].includes(name)) return;
-  const text = String(value ?? ""), before = choices[name];
+  const text = String(value ?? "");
+  if (!(name in choices) || choices[name] === text) return;
   choices[name] = text;
-  if (before === undefined || before === text) return;
   history.replaceState(null, "", "?" + new URLSearchParams(choices));
   state.add("asked");
 });

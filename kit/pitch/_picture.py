@@ -37,5 +37,5 @@ def as_picture(draw: Callable[..., Axes], width: float, pixel_ratio: float) -> t
     inked = np.flatnonzero((pixels != pixels[0, 0]).any(axis=(1, 2)))
     imsave(png, pixels[max(inked[0] - _BORDER, 0) : inked[-1] + _BORDER], format="png")
     labels = [ax.get_title(), *(text.get_text() for text in ax.texts if isinstance(text, Annotation))]
-    words = "; ".join(label.replace("\n", " ") for label in labels)
+    words = "; ".join(label.replace("\n", " ") for label in labels if label.strip())
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}", words

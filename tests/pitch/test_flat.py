@@ -63,6 +63,62 @@ def test_extra_time_counts_toward_the_score_alone(two):
     assert matches["home_goals"].equals(before["home_goals"])
 
 
+@pytest.mark.parametrize(
+    "repeat",
+    [
+        lambda table: pd.concat([table, table]),
+        lambda table: table.loc[table.index.repeat(2)],
+        lambda table: pd.concat([table, table[table["goal"]]]),
+        lambda table: pd.concat([table, table.assign(match_id="copy of " + table["match_id"])]),
+        lambda table: pd.concat([table, table]).drop(columns="period"),
+        lambda table: pd.concat([table, table]).drop(columns=["match_id", "home_team", "away_team", "date"]),
+    ],
+)
+def test_repeated_events_count_once(two, repeat):
+    with pytest.warns(KitWarning, match=f"left out [\\d,]+ repeated events, with {two['goal'].sum()} goals"):
+        found = read_events(repeat(two).drop(columns=["home_score", "away_score"]))
+    columns = ["period", "time", "team", "type", "x", "y", "goal"]
+    pd.testing.assert_frame_equal(found.table[columns], two[columns])
+
+
+def test_a_match_played_again_on_another_date_is_no_repeat(two):
+    again = two.assign(match_id="again " + two["match_id"], date=two["date"] + pd.Timedelta(days=100))
+    assert len(read_events(pd.concat([again, two])).matches) == 4
+
+
+def test_events_in_any_order_are_put_in_the_order_of_play(table):
+    table["match_id"] = table["match_id"].str[::-1]  # so that ids do not follow the dates
+    shuffled = table.drop_duplicates(["match_id", "period", "time"]).sample(frac=1, random_state=0)
+    expected = shuffled.sort_values(["date", "match_id", "period", "time"], ignore_index=True)
+    pd.testing.assert_frame_equal(read_events(shuffled).table, expected)
+
+
+def test_summing_a_few_matches_at_a_time_changes_nothing(table, model, monkeypatch):
+    whole = ball_moves(read_events(table))
+    for module in ("_events", "_flat"):
+        monkeypatch.setattr(f"kit.pitch.{module}.ROWS_AT_ONCE", 5000)
+    events = read_events(table)
+    assert len(list(events.batches())) > 3
+    pd.testing.assert_frame_equal(ball_moves(events), whole)
+    for found, expected in zip(Model().fit(events).dynamics_, model.dynamics_, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_saved_table_is_refused_as_any_other_is(two, tmp_path, suffix):
+    two.loc[5, "x"] = 300
+    for name, columns in (("own", two.columns), ("other", two.columns[::-1])):
+        getattr(two[columns], f"to_{suffix}")(path := tmp_path / f"{name}.{suffix}", index=False)
+        with pytest.raises(KitError, match=f"row {7 if suffix == 'csv' else 6}, column 'x': found '300'"):
+            read_events(path)
+
+
+def test_a_saved_table_may_be_edited_by_hand(two, write):
+    header, *rows = two.to_csv(index=False).splitlines()
+    edited = write("\n".join([header, "", *rows, "," * 13, ""]))
+    pd.testing.assert_frame_equal(read_events(edited).table, two)
+
+
 def cell(column, value):
     return lambda table: table.assign(**{column: table[column].astype(object).mask(table.index == 5, value)})
 

@@ -73,6 +73,66 @@ def wyscout(write):
     return folder
 
 
+def as_published(folder, change=lambda events: events):
+    """One list of all matches' events, in place of a file for each."""
+    events = []
+    for file in sorted((folder / "events").iterdir()):
+        match = int(file.name.partition(".")[0])
+        events += [event | {"matchId": match} for event in json.loads(gzip.decompress(file.read_bytes()))["events"]]
+    shutil.rmtree(folder / "events")
+    (listing,) = folder.glob("matches_*.json")
+    file = listing.with_name(listing.name.replace("matches", "events"))
+    file.write_text(json.dumps(change(events)))
+    return file
+
+
+def test_wyscouts_own_download_reads_as_its_matches_do(wyscout):
+    folder = wyscout()
+    expected = read_events(folder).table
+    file = as_published(folder, lambda events: [event | {"playerId": 99} for event in events])
+    for source in (folder, file):
+        pd.testing.assert_frame_equal(read_events(source).table, expected)
+    with pytest.raises(KitError, match="is also an input"):
+        read_events(folder).save(file)
+    for name in ("events", "matches"):  # as unzipping each archive into its own folder leaves them
+        (folder / name).mkdir()
+        (folder / f"{name}_Here.json").rename(folder / name / f"{name}_Here.json")
+    for source in (folder, folder / "events" / file.name):
+        pd.testing.assert_frame_equal(read_events(source).table, expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda events: events + events, "left out 12 repeated events"),
+        (lambda events: [*events, events[0] | {"matchId": 8}], "left out 1 unlisted match: '8'"),
+    ],
+)
+def test_what_a_download_has_too_much_is_left_out(wyscout, change, message):
+    with pytest.warns(KitWarning, match=message):
+        events = read_events(as_published(wyscout(), change))
+    assert events.matches[["home_goals", "away_goals"]].to_numpy().tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda events: {"events": events}, "found no list"),
+        (lambda events: [*events, {"id": 1}], "entry 13: found no 'matchId'"),
+        (lambda events: [events[0] | {"teamId": 5}], r"events_Here.json, match 7: cannot be read \(KeyError: '5'"),
+        (lambda events: [], "has no events of the matches"),
+    ],
+)
+def test_a_broken_download_is_one_error(wyscout, change, message):
+    with pytest.raises(KitError, match=message):
+        read_events(as_published(wyscout(), change))
+
+
+def test_a_competitions_file_names_the_list_that_it_needs(write):
+    with pytest.raises(KitError, match=r"expected matches_England\.json and teams\.json beside it"):
+        read_events(write("[]", "events_England.json"))
+
+
 def test_wyscouts_sides_goals_and_places(wyscout):
     events = read_events(wyscout())
     match = events.matches.loc["7"]
@@ -138,8 +198,10 @@ def test_real_wyscout_matches_give_their_scores_on_all_cores(data, tmp_path, mon
     for name in ("teams.json", "matches_England.json", "events/2499781.json.gz", "events/2499988.json.gz"):
         shutil.copyfile(data / "wyscout" / name, tmp_path / name)
     with pytest.warns(KitWarning, match="left out 378 matches"):
-        matches = read_events(tmp_path).matches
-    assert matches[["home_goals", "away_goals"]].to_numpy().tolist() == [[0, 1], [2, 0]]
+        events = read_events(tmp_path)
+    assert events.matches[["home_goals", "away_goals"]].to_numpy().tolist() == [[0, 1], [2, 0]]
+    with pytest.warns(KitWarning, match="left out 378 matches"):
+        pd.testing.assert_frame_equal(read_events(as_published(tmp_path)).table, events.table)
 
 
 def test_a_statsbomb_match_reads_alike_from_its_folder_and_from_the_talks_five_columns(write):

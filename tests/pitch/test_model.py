@@ -35,6 +35,14 @@ def test_forecasts_are_the_simulations_chances_and_blend(model, match, tmp_path)
     )
 
 
+def test_fixtures_played_together_get_their_own_games(model, monkeypatch):
+    monkeypatch.setattr("kit.pitch._engine._MOST_SCORES", 2 * 50)  # groups of two
+    rows = [("Team 04", "Team 01", False), ("Team 01", "Team 04", True), ("Team 01", "Team 04", False)]
+    fixtures = pd.DataFrame([*rows, rows[0]], columns=["home_team", "away_team", "neutral"]).reset_index(names="id")
+    expected = [model.simulate(home, away, 50, neutral=neutral).summary for home, away, neutral in [*rows, rows[0]]]
+    pd.testing.assert_frame_equal(model.predict(fixtures, 50, details=True).iloc[:, 4:], pd.DataFrame(expected))
+
+
 def test_a_fixture_must_be_later_than_the_events_and_between_known_teams(model):
     with pytest.raises(KitError, match=r"row 1, column 'date'.*a date after 2012-09-15"):
         model.predict(FIXTURES.assign(date=["2012-09-16 12:00", "2012-09-15 20:00"]))
@@ -142,6 +150,12 @@ def test_commands_equal_the_python_calls(command, match, past):
     command("fit events.parquet --before 2012-09-08 -o early.kit")
     command("predict early.kit fixtures.csv --games 500 -o forecasts.csv")
     np.testing.assert_allclose(pd.read_csv("forecasts.csv").iloc[:, 3:], past.forecasts.iloc[:, 3:6])
+
+
+def test_the_away_sides_field_is_drawn_to_the_left_on_any_ground(command, monkeypatch):
+    monkeypatch.setattr("kit.cli._pitch.write_plot", lambda ax, _: print(ax.texts[0].get_text()))
+    line = "plot pitch.kit 'Team 01' 'Team 02' --side away --neutral -o field.png"
+    assert command(line) == (0, "← Team 02 attack to the left\n")
 
 
 @pytest.mark.parametrize(
