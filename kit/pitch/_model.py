@@ -96,7 +96,7 @@ class Model(Forecaster):
         """One team's offensive field over another's defensive field. Either may be left to the league's average.
 
         Args:
-            venue: where the attacker plays: `home`, `away` or `neutral`.
+            venue: where the attacker plays: `home`, `away` or `neutral`. Plots show an away side attacking to the left.
         """
         if venue not in _VENUES:
             raise KitError(f"found the venue {quote(venue)}, expected {', '.join(_VENUES)}")

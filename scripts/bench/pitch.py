@@ -5,21 +5,31 @@ of a model refitted on earlier dates, under settings chosen on the matches of 20
 scores: the mean of a side's goals scored and its opponent's conceded, and a Poisson regression with home advantage.
 Intervals are 95%, paired by match. The NumPy simulators play the same game from the kit's own tables, whose making is
 timed for the kit alone; the game-by-game loop plays 20 games, and its time is scaled up.
+
+Wyscout's one file for the season is put together from the matches' files. Ten seasons are that season ten times over,
+52 weeks apart, in one Parquet file. Their baseline is the first release, commit 659d922; each side is a whole process
+that compiles afresh, and the 100 fixtures all differ.
 """
 
+import gzip
+import json
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from measure import PEERS, data, heading, kit_command, report, run, warm_seconds
+import pandas as pd
+from measure import PEERS, data, heading, kit_command, race, report, run, warm_seconds
 
 import kit
 
 sys.path.append(str(PEERS))
 from pitch_numpy import game_by_game, vectorised
 
+RELEASE, ROOT = "659d922", Path(__file__).parents[2]
 START = "2018-01-01"
 MATCH = ("Arsenal", "Chelsea")
 GAMES, STEPS, LOOPED_GAMES = 10_000, 1_800, 20
@@ -35,6 +45,42 @@ def reading(table: Path) -> kit.pitch.Events:
     ours = f"{fit.seconds:.1f} s, {fit.gigabytes:.2f} GB"
     report("`kit pitch fit`, a season from the flat table", ours, "", "", "< 5 s", fit.seconds < 5)
     return events
+
+
+def download(folder: Path, events: kit.pitch.Events) -> None:
+    for name in ("teams.json", "matches_England.json"):
+        shutil.copyfile(data("wyscout", name), folder / name)
+    matches = (json.loads(gzip.decompress(file.read_bytes())) for file in sorted(data("wyscout", "events").iterdir()))
+    (folder / "events_England.json").write_text(f"[{', '.join(json.dumps(own['events'])[1:-1] for own in matches)}]")
+    read = run(kit_command("pitch", "events", folder, "-o", folder / "download.parquet"))
+    same = kit.pitch.read_events(folder / "download.parquet").table.equals(events.table)
+    report("the same from one `events_England.json`", read.cost, "", "equal" if same else "other events", "equal", same)
+
+
+def ten_seasons(folder: Path, events: kit.pitch.Events) -> None:
+    archive = subprocess.run(["git", "archive", RELEASE, "kit"], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    python = ["JAX_ENABLE_COMPILATION_CACHE=false", sys.executable, "-P", "-m", "kit", "pitch"]
+    versions = [["env", f"PYTHONPATH={code}", *python] for code in (ROOT, folder)]
+
+    table, model, fixtures, season = folder / "ten.parquet", folder / "ten.kit", folder / "fixtures.csv", events.table
+    pd.concat(
+        season.assign(match_id=f"{ago}-" + season["match_id"], date=season["date"] - np.timedelta64(52 * ago, "W"))
+        for ago in range(10)
+    ).to_parquet(table, index=False)
+    events.matches[["home_team", "away_team"]][:100].to_csv(fixtures, index=False)
+    last_day = f"{season['date'].max():%Y-%m-%d}"
+    for what, arguments in {
+        "`kit pitch fit`, ten seasons": ("fit", table, "-o", model),
+        "`kit pitch backtest`, their last day": ("backtest", table, "--from", last_day),
+    }.items():
+        ours, theirs = race(*([*version, *arguments] for version in versions), rounds=1)
+        result = f"{ours.gigabytes / theirs.gigabytes:.2f} of the memory"
+        report(what, ours.cost, theirs.cost, result, "< 1.5 GB", ours.gigabytes < 1.5)
+    ours, theirs = race(*([*version, "predict", model, fixtures] for version in versions), rounds=1)
+    share = ours.seconds / theirs.seconds
+    result = f"{share:.2f} of the time; {'the same' if ours.output == theirs.output else 'other'} forecasts"
+    report("`kit pitch predict`, 100 fixtures", ours.cost, theirs.cost, result, "<= 1/3", share <= 1 / 3)
 
 
 def accuracy(events: kit.pitch.Events) -> None:
@@ -92,6 +138,8 @@ def standard_errors(first: np.ndarray, second: np.ndarray) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         events = reading(Path(folder, "events.parquet"))
+        download(Path(folder), events)
+        ten_seasons(Path(folder), events)
     model = kit.pitch.Model().fit(events)
     speed(model)
     halved_step(model)
