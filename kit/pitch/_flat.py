@@ -75,7 +75,7 @@ def read_flat(source: Source, date_format: str | None) -> pd.DataFrame:
         scored = _goals_by_kick_off(events)
         warn(
             f"{table.name}: has no column 'goal' or 'shot.outcome.name', so a shot counts as a goal where the other "
-            f"side then kicks off: {count(int(scored.sum()), 'goal')}"
+            f"side then kicks off: {count(len(events[scored].drop_duplicates()), 'goal')}"
         )
     table.refuse(
         at["type"], scored & ~events["type"].isin(["shot", "own goal"]).to_numpy(), "a shot, since it is a goal"

@@ -5,6 +5,7 @@ import pandas as pd
 
 from kit._messages import count, some, warn
 
+_IDENTITY = ["match_id", "period", "time", "team", "type", "x", "y"]
 _FEWEST_IN_A_COPY = 50  # periods with fewer events could be alike by chance
 
 
@@ -32,11 +33,13 @@ def without_repeats(table: pd.DataFrame, name: str, telling: list[str]) -> pd.Da
 
 
 def _repeated_rows(table: pd.DataFrame) -> np.ndarray:
-    """The rows that equal an earlier one. Only those that share their time with a neighbour can."""
+    """The rows that tell of the same event as another. Only those that share their time with a neighbour can."""
     tied = np.diff(table["time"].to_numpy(), prepend=np.nan, append=np.nan) == 0
     suspect = tied[:-1] | tied[1:]
     repeated = np.zeros(len(table), bool)
-    repeated[suspect] = pd.util.hash_pandas_object(table[suspect], index=False).duplicated()
+    # Where goals were told by the kick-off that follows, only one copy of the shot is marked. That one stays.
+    rows = table.loc[suspect, [*_IDENTITY, "goal"]].sort_values("goal", ascending=False, kind="stable")
+    repeated[rows.index] = pd.util.hash_pandas_object(rows[_IDENTITY], index=False).duplicated()
     return repeated
 
 

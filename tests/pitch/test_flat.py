@@ -68,7 +68,7 @@ def test_extra_time_counts_toward_the_score_alone(two):
     [
         lambda table: pd.concat([table, table]),
         lambda table: table.loc[table.index.repeat(2)],
-        lambda table: pd.concat([table, table[table["goal"]]]),
+        lambda table: pd.concat([table, table[table["goal"]].assign(restart=True)]),
         lambda table: pd.concat([table, table.assign(match_id="copy of " + table["match_id"])]),
         lambda table: pd.concat([table, table]).drop(columns="period"),
         lambda table: pd.concat([table, table]).drop(columns=["match_id", "home_team", "away_team", "date"]),
@@ -79,6 +79,12 @@ def test_repeated_events_count_once(two, repeat):
         found = read_events(repeat(two).drop(columns=["home_score", "away_score"]))
     columns = ["period", "time", "team", "type", "x", "y", "goal"]
     pd.testing.assert_frame_equal(found.table[columns], two[columns])
+
+
+def test_a_repeated_shot_counts_once_where_kick_offs_tell_the_goals(two):
+    with pytest.warns(KitWarning, match="kicks off"), pytest.warns(KitWarning, match="repeated events"):
+        found = read_events(two.loc[two.index.repeat(2)].drop(columns="goal"))
+    pd.testing.assert_frame_equal(found.table, two)
 
 
 def test_a_match_played_again_on_another_date_is_no_repeat(two):
