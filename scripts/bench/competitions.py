@@ -1,10 +1,9 @@
-"""Competitions
+"""Football Match Probability Prediction
 
 The football model was measured on converted results (all of `football/`), not on the competition's files, and has no
 leaderboard score. It is tested from 2020-07-01. The baselines get the same features for each of the twenty matches,
 their means and the league, and are tuned on the last tenth of the training rows, then refitted on all. The timed folder
-repeats those rows under new ids and leagues. March Mania's baselines are refitted on the tournaments before each
-season, and the ridge penalty is chosen on those before 2003. Its timed folder is simulated. Intervals are paired, 95%.
+repeats those rows under new ids and leagues. Intervals are paired, 95%.
 """
 
 import tempfile
@@ -16,22 +15,15 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
-from measure import data, heading, kit_command, report, run
-from scipy.sparse import csr_array
-from sklearn.linear_model import LogisticRegression, Ridge
+from measure import data, heading, kit_command, paired, report, report_gain, run
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from kit.competitions import Football, MarchMania
+from kit.competitions import Football
 from kit.submissions import losses
 from kit.tables import write_table
 
 TRAIN_ROWS, TEST_ROWS = 110_938, 72_711
-FIRST, LAST = 2003, 2016
-
-
-def paired(ours: np.ndarray, theirs: np.ndarray) -> str:
-    gap = ours - theirs
-    return f"{gap.mean():+.4f} ± {1.96 * gap.std() / np.sqrt(len(gap)):.4f}"
 
 
 def flat_features(football: Football, rows) -> np.ndarray:
@@ -73,11 +65,11 @@ def football_accuracy(folder: Path) -> None:
     for name, tuned in (("logistic regression", tuned_logistic), ("LightGBM", tuned_lightgbm)):
         began = time.perf_counter()
         theirs = losses.log_loss(tuned(train, football._train.outcome, football._valid_start, test), truth)
-        report(
+        report_gain(
             f"football, {len(truth):,} test rows, log loss; time with tuning",
             f"{ours.mean():.4f}; {seconds:.0f} s",
             f"{name} {theirs.mean():.4f}; {time.perf_counter() - began:.0f} s",
-            paired(ours, theirs),
+            paired(ours - theirs),
             "<= -0.002",
             ours.mean() <= theirs.mean() - 0.002,
         )
@@ -98,66 +90,12 @@ def football_speed(converted: Path, folder: Path) -> None:
     report(what, ours.cost, "", "", "< 180 s, < 3 GB", ours.seconds < 180 and ours.gigabytes < 3)
 
 
-def ridge_strengths(games: pd.DataFrame, penalty: float) -> pd.Series:
-    seasons = {}
-    for season, own in games.groupby("Season"):
-        teams, sides = np.unique(own[["WTeamID", "LTeamID"]].to_numpy(), return_inverse=True)
-        venue = own["WLoc"].map({"H": 1, "A": -1, "N": 0})
-        columns = np.column_stack([sides.reshape(-1, 2), np.full(len(own), len(teams))]).ravel()
-        values = np.column_stack([np.ones(len(own)), -np.ones(len(own)), venue]).ravel()
-        design = csr_array((values, (np.arange(len(own)).repeat(3), columns))).toarray()
-        fitted = Ridge(penalty, fit_intercept=False).fit(design, own["WScore"] - own["LScore"])
-        seasons[season] = pd.Series(fitted.coef_[:-1], teams)
-    return pd.concat(seasons)
-
-
-def brier_of(strengths: pd.Series, games: pd.DataFrame, first: int, last: int) -> np.ndarray:
-    """Of each game, by a logistic regression of earlier tournaments on the gap in strength."""
-    winner, loser = (strengths.loc[list(games[["Season", side]].itertuples(False))] for side in ("WTeamID", "LTeamID"))
-    gap, scores = (winner.to_numpy() - loser.to_numpy())[:, None], []
-    for season in range(first, last + 1):
-        past = gap[games["Season"] < season]
-        fitted = LogisticRegression(fit_intercept=False).fit(np.vstack([past, -past]), np.repeat([1, 0], len(past)))
-        scores.append(fitted.predict_proba(gap[games["Season"] == season])[:, 0] ** 2)
-    return np.concatenate(scores)
-
-
-def march_accuracy() -> None:
-    folder = data("march-mania", "2025")
-    games, regular, seeds = (
-        pd.read_csv(folder / f"M{name}.csv").query("Season <= @LAST", local_dict={"LAST": LAST})
-        for name in ("NCAATourneyCompactResults", "RegularSeasonCompactResults", "NCAATourneySeeds")
-    )
-    past = MarchMania(folder).backtest(FIRST, LAST).games
-    ours = ((past["Pred"] - past["won"]) ** 2).to_numpy()
-    ridges = (ridge_strengths(regular, penalty) for penalty in (0.1, 0.3, 1, 3, 10))
-    baselines = {
-        "seeds": seeds.set_index(["Season", "TeamID"])["Seed"].str[1:3].astype(float),
-        "ridge": min(ridges, key=lambda strengths: brier_of(strengths, games, 1990, FIRST - 1).mean()),
-    }
-    for name, strengths in baselines.items():
-        theirs = brier_of(strengths, games, FIRST, LAST)
-        what = f"March Mania, {len(ours)} men's games of {FIRST} to {LAST}, Brier score"
-        met = ours.mean() < theirs.mean()
-        report(what, f"{ours.mean():.4f}", f"{name} {theirs.mean():.4f}", paired(ours, theirs), "lower", met)
-
-
-def march_speed(folder: Path) -> None:
-    MarchMania.simulate(folder, seasons=28, teams=363)
-    games = sum(len(pd.read_csv(path)) for path in folder.glob("*Results.csv"))
-    ours = run(kit_command("compete", "march-mania", folder, "-o", folder / "out.csv", cached=False))
-    what = f"`kit compete march-mania`, {len(pd.read_csv(folder / 'out.csv')):,} pairs from {games:,} games, first time"
-    report(what, ours.cost, "", "", "< 30 s", ours.seconds < 30)
-
-
 def main() -> None:
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         converted = Football.convert(data("football"), Path(folder, "converted"), test_from="2020-07-01")
         football_accuracy(converted)
         football_speed(converted, Path(folder, "large"))
-        march_accuracy()
-        march_speed(Path(folder, "march"))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import data, heading, peer_command, report, run, warm_seconds
+from measure import data, heading, paired, peer_command, report, report_gain, run, warm_seconds
 from penaltyblog.implied import calculate_implied
 from penaltyblog.models import create_dixon_coles_grid
 from scipy.stats import skellam
@@ -27,11 +27,6 @@ FIXTURES, SAMPLE = 100_000, 2_000
 TOTALS, HANDICAPS = [1.5, 2.5, 2.75, 3], [-1.25, -1, 0.5]
 
 
-def gap(difference: pd.Series) -> str:
-    error = 1.96 * difference.sem()
-    return f"{difference.mean():+.5f} (± {error:.5f}{', within noise' * bool(abs(difference.mean()) < error)})"
-
-
 def methods(matches: pd.DataFrame) -> None:
     odds = matches.loc[matches["date"] < RECENT[0], ["home_odds", "draw_odds", "away_odds"]]
     odds = odds[(1 / odds).sum(axis=1, skipna=False).between(1, 1.5)]
@@ -42,7 +37,7 @@ def methods(matches: pd.DataFrame) -> None:
     ours, others = losses[DEFAULT_METHOD], losses.drop(columns=DEFAULT_METHOD).mean().sort_values()
     listed = ", ".join(f"{name} {loss:.5f}" for name, loss in others.items())
     what = f"odds to chances, {len(odds):,} matches, log loss"
-    report(what, f"{DEFAULT_METHOD} {ours.mean():.5f}", listed, gap(ours - losses[others.index[0]]))
+    report_gain(what, f"{DEFAULT_METHOD} {ours.mean():.5f}", listed, paired(ours - losses[others.index[0]]), digits=5)
 
 
 def over_and_under(countries: list[pd.DataFrame], folder: Path) -> None:
@@ -61,7 +56,7 @@ def over_and_under(countries: list[pd.DataFrame], folder: Path) -> None:
     for name, target in (("kit", ">= 0.7"), ("no odds", "")):
         share = (constant - mean[name]) / (constant - mean["odds"])
         what = f"over 2.5 goals, {len(losses):,} matches, log loss" if target else "the same with `--odds none`"
-        result = f"{share:.2f} of the way; to Dixon-Coles {gap(losses[name] - losses['peer'])}"
+        result = f"{share:.2f} of the way; to Dixon-Coles {paired(losses[name] - losses['peer']).text()}"
         report(what, f"{mean[name]:.4f}", peers, result, target, share >= 0.7 if target else None)
 
 

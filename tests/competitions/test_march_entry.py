@@ -115,7 +115,8 @@ def test_a_seasons_spreads_reach_the_ratings_but_its_tournaments_do_not(simulate
     games["WExpectedMargin"] = strength[games["WTeamID"]].to_numpy() - strength[games["LTeamID"]].to_numpy()
     early = MarchMania(simulated, markets=games[games["DayNum"] < 134])
     found = early._editions_of("men", 2024)[0].forecaster.features.loc[2024]
-    assert (found.loc[underdog, ["rating", "margin"]] > found[["rating", "margin"]].median()).all()
+    without = march.features(2024).set_index("team_id").loc[underdog]
+    assert all(found.loc[underdog, name] > without[name] + 0.5 for name in ("rating", "margin"))
     whole = MarchMania(simulated, markets=games)
     pd.testing.assert_frame_equal(*(own.backtest(2024, gender="men").games for own in (early, whole)))
 

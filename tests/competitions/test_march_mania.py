@@ -65,7 +65,7 @@ def test_a_season_sees_neither_its_own_tournament_nor_later_games_nor_the_other_
     pasted = pd.read_csv(folder / "MNCAATourneyCompactResults.csv")
     edit(folder / "MRegularSeasonCompactResults.csv", lambda t: pd.concat([upset(t, t["Season"] > 2023), pasted]))
     (folder / "WRegularSeasonCompactResults.csv").unlink()
-    before, after = (each.backtest(2023).games.query("gender == 'men'") for each in (march, MarchMania(folder)))
+    before, after = (each.backtest(2023, gender="men").games for each in (march, MarchMania(folder)))
     moved = ~np.isclose(before["Pred"], after["Pred"])
     assert set(before["season"][moved]) == {2024}
 
@@ -113,7 +113,7 @@ def test_a_backtests_games_are_written_and_the_results_are_their_truth(simulated
     women = kit.score(past, simulated / "WNCAATourneyCompactResults.csv", metric="brier")
     assert women == pytest.approx(errors[games["gender"] == "women"].mean())
     pd.read_csv(past).assign(Pred=lambda rows: 0.5 + (rows["Pred"] - 0.5) / 10).to_csv(dull, index=False)
-    assert kit.blend([past, dull], truth=simulated, metric="brier").weights.argmax() == 0
+    assert kit.blend([past, dull], truth=simulated, metric="brier").weights["weight"].argmax() == 0
 
 
 def test_a_field_of_76_has_twelve_play_ins(tmp_path):

@@ -179,7 +179,7 @@ class MarchMania(Competition):
             )
             if len(played):
                 asked[files.gender] = played[-_BACKTEST_SEASONS if first is None else 0 :].tolist()
-            span = range(first or asked[files.gender][0], (last or max(played)) + 1) if len(played) else ()
+            span = range(first or asked[files.gender][0], (last or int(played.max())) + 1) if len(played) else ()
             if missing := [season for season in span if season not in played]:
                 lacking.append(f"the {files.gender}'s {some(missing, most=10)}")
             elif not len(played) and (files.present or first is not None):
