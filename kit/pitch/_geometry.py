@@ -23,7 +23,7 @@ def cell_of(points: np.ndarray) -> np.ndarray:
     [0, 1, 2399]
     """
     column, row = np.floor([points[:, 0] / CELL, (points[:, 1] + WIDTH / 2) / CELL]).astype(int)
-    return np.ravel_multi_index((column, row), SHAPE, mode="clip")
+    return np.asarray(np.ravel_multi_index((column, row), SHAPE, mode="clip"))
 
 
 def mirrored(points: np.ndarray, where: np.ndarray) -> np.ndarray:

@@ -335,9 +335,10 @@ class MarchMania(Competition):
         """The sample's ids taken apart, once the folder is known to hold games for all of them."""
         table, at = self.sample.table, self.sample.id_at[0]
         ids = pd.Series(self.sample.ids.to_pylist())
-        parts = ids.str.extract(r"^(\d{4})_(\d{4})_(\d{4})$").astype(float)
-        table.refuse(at, parts[0].isna().to_numpy(), "an id such as 2025_1101_1102")
-        season, first, second = parts.to_numpy(int).T
+        table.refuse(
+            at, ~ids.str.fullmatch(r"[0-9]{4}_[0-9]{4}_[0-9]{4}").to_numpy(bool), "an id such as 2025_1101_1102"
+        )
+        season, first, second = (ids.str[start : start + 4].to_numpy("U4").astype(int) for start in (0, 5, 10))
         is_women = first >= FIRST_WOMENS_ID
         table.refuse(at, (first == second) | (is_women != (second >= FIRST_WOMENS_ID)), "two teams of one gender")
         gender = np.array(GENDERS)[1 * is_women]

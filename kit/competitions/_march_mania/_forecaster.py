@@ -1,5 +1,6 @@
 """One gender's model: the log odds of any pair in any season, from what was known when its tournament began."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kit.models import LOGISTIC, regress
 from . import _features, _strengths
 from ._files import Files
 
+_SEASONS_BACK = 24  # older ones take time, and change no score
 _SEEDS_PER_UNIT = 8
 # The prior of each weight. Every further feature is shrunk toward no effect.
 _USUAL_WEIGHTS = {"rating": 0.5, "margin": 0.5, "seed": 0.0}
@@ -30,12 +32,17 @@ class Forecaster:
     """
 
     def __init__(self, files: Files, games: pd.DataFrame, first: int, last: int, users: pd.DataFrame) -> None:
-        games = games[_known_in(games, last)]
-        rating = _strengths.ratings(games, int(_known_in(games, first).sum()))
-        known = pd.DataFrame({"rating": rating, "margin": _strengths.margins(games[games["early"]])})
+        games = games[_known_in(games, last) & (games["season"] >= first - _SEASONS_BACK)]
+        with ThreadPoolExecutor(1) as pool:  # these take the core that compiling the ratings leaves idle
+            margin, of_folder = (
+                pool.submit(_strengths.margins, games[games["early"]]),
+                pool.submit(_features.of_the_folder, files),
+            )
+            rating = _strengths.ratings(games, int(_known_in(games, first).sum()))
+        known = pd.DataFrame({"rating": rating, "margin": margin.result()})
         known = known.unstack().ffill().stack(future_stack=True)  # a team that sat a season out keeps its strength
         further = pd.concat(
-            [own.reindex(known.index) for own in (known[[]], *_features.of_the_folder(files), users) if len(own)],
+            [own.reindex(known.index) for own in (known[[]], *of_folder.result(), users) if len(own)],
             axis=1,
         )
         further = further.dropna(axis="columns", how="all")
@@ -43,7 +50,7 @@ class Forecaster:
         self.features = known.assign(seed=seed).join(further)
         news = {name: _features.news_in(values, known) for name, values in further.items()}
         self.signals = known.assign(seed=-seed / _SEEDS_PER_UNIT).assign(**news)
-        self.tournaments = files.tournament_games(None, last - 1)
+        self.tournaments = files.tournament_games(first - _SEASONS_BACK, last - 1)
         if len(users):
             self._doubt(files.gender, last, users.columns.intersection(further.columns))
 

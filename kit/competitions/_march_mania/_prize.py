@@ -18,12 +18,12 @@ RIVALS = 1000
 _CHOOSING_RUNS, _JUDGING_RUNS, _RUNS_AT_A_TIME = 20_000, 20_000, 5_000
 _SURE = 1e-5
 # A made-up rival rates each team a little differently, and is bolder or more timid. The public entries of 2017 lie
-# this far from the kit; scripts/bench/march.py prints that.
-_TEAM_NOISE, _NOISE_VARIETY, _BOLDNESS = 0.3, 0.4, 0.15
+# about this far from the kit; scripts/bench/march.py prints that.
+_TEAM_NOISE, _NOISE_VARIETY, _BOLDNESS = 0.4, 0.4, 0.15
 _COPY_NOISE = 0.2  # around a real entry, where there are too few
 _GAMBLERS, _ALL_IN = 0.2, 5.0  # the share that sends one team all the way, by these log odds
 # The search blurs the line between winning and losing by these sums of squared errors, first widely and then less.
-_BLURS, _STARTS, _STEPS = (0.3, 0.12), 4, 25
+_BLURS, _STARTS, _STEPS = (0.3, 0.12, 0.05), 4, 20
 _RESTRAINT = 2e-3  # on each move, since some will suit these runs by luck alone
 
 

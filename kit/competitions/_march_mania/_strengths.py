@@ -18,12 +18,18 @@ _LOGITS_PER_SD = 1.7
 _POSSESSIONS_A_FREE_THROW = 0.475  # as Pomeroy counts them
 
 
+class _QuickKalman(Kalman):
+    """The regression on tournaments rescales its ratings, so they gain nothing from the last steps of a fit."""
+
+    tolerance = 6e-4
+
+
 def ratings(games: pd.DataFrame, learned_from: int) -> pd.Series:
     """The Kalman model's, in log odds. Its constants come from the first `learned_from` games."""
     table = games.filter(_RESULT).astype({"home_team": "category", "away_team": "category"})
     for side in ("home_team", "away_team"):
         table[side] = table[side].cat.rename_categories(str)
-    model, matches = Kalman(draws=False), Matches.encode(table, draws=False)
+    model, matches = _QuickKalman(draws=False), Matches.encode(table, draws=False)
     params = model.learn(matches, Split.at(learned_from, learned_from, len(matches)), progress=False).params
 
     early = games[games["early"]]

@@ -1,7 +1,7 @@
 """March Mania in the manner of raddar's public notebook, from compact results.
 
-Boosted trees forecast the margin from seeds, season averages, Elo and a least-squares quality, and a curve turns margins
-into chances. Box scores are not among the files. Each season is forecast from earlier tournaments of both genders.
+Boosted trees forecast the margin from seeds, season averages, Elo and a least-squares quality, and a curve turns
+margins into chances. Box scores are not among the files. A season learns from earlier tournaments of both genders.
 """
 
 from pathlib import Path
