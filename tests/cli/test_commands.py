@@ -102,7 +102,7 @@ def test_blend_prints_its_weights_and_equals_the_python_call(kit):
         ("compete footbal .", 2, "did you mean 'football'"),
         ("compete football . --stage 1", 2, "--stage is an option of march-mania"),
         ("compete march-mania . --backtest 2024-2022", 2, "expected a season such as"),
-        ("compete march-mania . --gender women", 2, "go with --rounds"),
+        ("compete march-mania . --gender women", 2, "goes with --rounds"),
         ("features results.csv -o .", 1, "is a folder"),
         ("features results.csv -o out.xlsx", 1, "cannot write .xlsx"),
         ("ratings results.csv", 1, "not a whole model file"),

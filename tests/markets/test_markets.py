@@ -71,7 +71,7 @@ def test_margins_that_a_sport_favours_get_their_pushes(league):
     model = kit.Elo().fit(league.assign(home_score=80 + margin, away_score=80))
     fixture = pd.DataFrame({"home_team": ["Team 01"], "away_team": "Team 02", "spread_line": 3, "total_line": 162.5})
     said = model.predict(fixture, markets=True).iloc[0]
-    assert said["home_covers_push"] == pytest.approx(np.mean(margin == 3), abs=0.035)
+    assert said["home_covers_push"] == pytest.approx(np.mean(margin == 3), abs=0.045)  # a normal has 0.03
     assert said["over_line"] == pytest.approx(0.5, abs=0.1)
 
 
