@@ -14,4 +14,4 @@ with tempfile.TemporaryDirectory() as folder:
     kit.competitions.MarchMania(kit.competitions.MarchMania.simulate(folder)).plot_rounds(top=10, ax=rounds)
 kit.pitch.Model().fit(kit.pitch.simulate_season(4)).field("Team 01", "Team 02").plot(minute=30, ax=field)
 kit.careers.recommend(kit.careers.simulate_careers(), "USHL", 17, target="NHL").plot(ax=routes)
-figure.savefig(Path(__file__).parents[1] / "docs" / "picture.png", dpi=90)
+figure.savefig(Path(__file__).parents[1] / "docs" / "pictures" / "overview.png", dpi=90)

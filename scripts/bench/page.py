@@ -13,26 +13,11 @@ from kit.tables import atomic_write
 
 HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
-TOPICS = [
-    "kalman",
-    "evidence",
-    "markets",
-    "seasons",
-    "speed",
-    "elo",
-    "embeddings",
-    "gradient",
-    "march",
-    "competitions",
-    "boards",
-    "stacks",
-    "blends",
-    "submissions",
-]
-TOPICS += ["reading", "bundle", "pitch", "careers", "timings"]
+TOPICS = ["kalman", "evidence", "markets", "seasons", "march", "speed", "elo", "embeddings", "gradient", "competitions"]
+TOPICS += ["boards", "stacks", "blends", "submissions", "reading", "bundle", "pitch", "careers", "timings"]
 INTRODUCTION = """# Benchmarks
 
-`KIT_DATA=... scripts/bench/all` writes this page within an hour, and `scripts/bench/all NAME` one section.
+`KIT_DATA=... scripts/bench/all` writes this page within two hours, and `scripts/bench/all NAME` one section.
 It ran on {cores} {machine} cores with no accelerator, under Python {python}, JAX {jax}, pandas {pandas} and
 pyarrow {pyarrow}. Each baseline ran beside the kit. Times on a virtual machine vary up to twofold between runs, so
 a ratio near its target can fall on either side. "The first time" is without the command line's cache of compiled code.

@@ -3,28 +3,27 @@
 Each cell is `cold / warm` in seconds, then peak memory in GB. Cold is a whole new process with nothing cached, and warm
 is the same call again in that process: what the Python function behind the command costs in a notebook. Where cold is
 over 20 s, compiling is a small part of it, and there is no second call. The inputs are simulated, with seeds that chose
-no setting. The small size is a tenth of the usual one. Not timed are the commands that wait for Kaggle or for a
-browser, `kaggle rehearse`, which takes as long as its kernel, and the starters `kaggle new` and `pitch season`.
+no setting. Not timed are the commands that wait for Kaggle or for a browser, `kaggle rehearse`, which takes as long as its
+kernel, and the starters `kaggle new` and `pitch season`.
 """
 
 import json
 import os
-import subprocess
+import sys
 import tempfile
 import time
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import race, run
+from measure import kit_command, race, run
 
 import kit
 from kit.tables import write_table
 from submissions import write_members
 
-ROOT = Path(__file__).parents[2]
-SCALES = {"small": 0.1, "usual": 1, "10x": 10}
+SCALES = {"usual": 1, "10x": 10}
 MATCHES, ROWS, CAREERS = "7,600 matches", "72,000 rows", "250,000 rows"
 # A command may read what an earlier one wrote.
 JOBS = [
@@ -34,14 +33,21 @@ JOBS = [
     ("ratings kalman.kit --plot out.png", MATCHES),
     ("embeddings relational.kit --plot out.png", MATCHES),
     ("predict kalman.kit fixtures.csv -o out.csv", "7,600 fixtures"),
+    ("predict kalman.kit fixtures.csv --markets -o out.csv", "7,600 fixtures"),
+    ("simulate kalman.kit --season-from 2040-07-01 --league 0 --runs {runs}", "100,000 seasons"),
+    ("tournament kalman.kit bracket.csv", "16 teams (128 at 10x)"),
+    ("tournament kalman.kit places.csv --groups groups.csv --runs {runs}", "100,000 runs"),
     ("backtest results.csv --from {start}", MATCHES),
+    ("backtest results.csv --from {start} --markets", MATCHES),
     ("features results.csv -o out.csv", MATCHES),
     ("blend manifest.csv --metric log-loss --sharpness 490 -o submission.csv", f"17 files of {ROWS}"),
+    ("blend models --truth train.csv --metric log-loss --sample sample.csv -o out.csv", f"6 pairs of {ROWS}"),
     ("validate submission.csv --sample sample.csv", ROWS),
     ("score submission.csv --truth truth.csv --metric log-loss", ROWS),
     ("kaggle bundle --owner someone --manifest manifest.csv -o bundle", f"17 files of {ROWS}"),
     ("compete football football -o out.csv", MATCHES),
     ("compete march-mania march -o out.csv", "33,000 games"),
+    ("compete march-mania march --entries 2 -o out.csv", "33,000 games"),
     ("pitch events events.parquet", "1 season"),
     ("pitch fit events.parquet -o pitch.kit", "1 season"),
     ("pitch simulate pitch.kit Team_01 Team_02 --games {games}", "10,000 games"),
@@ -51,7 +57,7 @@ JOBS = [
     ("careers recommend careers.csv --league USHL --age 17", CAREERS),
     ("careers transitions careers.csv --ever", CAREERS),
 ]
-UNSIZED = ["--help", "runtime", "demo"]
+UNSIZED = ["--help", "odds 2.1 3.4 3.6", "runtime", "demo"]
 TWICE = """
 import contextlib, io, json, sys, time
 from kit.cli import run
@@ -75,6 +81,10 @@ def write_results(folder: Path, scale: float) -> str:
     write_table(matches[~is_new], folder / "results.csv")
     write_table(matches[is_new], folder / "new.csv")
     write_table(matches[["home_team", "away_team"]], folder / "fixtures.csv")
+    teams = pd.concat(leagues)["home_team"].unique()
+    write_table(pd.DataFrame({"team": teams[: 16 if scale == 1 else 128]}), folder / "bracket.csv")
+    write_table(pd.DataFrame({"team": teams[:16], "group": list("ABCD" * 4)}), folder / "groups.csv")
+    write_table(pd.DataFrame({"team": ["1A", "2B", "1C", "2D", "1B", "2A", "1D", "2C"]}), folder / "places.csv")
     kit.competitions.Football.convert(matches, folder / "football")
     return f"{matches['date'].quantile(0.75):%Y-%m-%d}"
 
@@ -96,49 +106,52 @@ def write_events(folder: Path, scale: float) -> str:
     return f"{rounds[-1]['date'].max():%Y-%m-%d}"
 
 
+def write_out_of_fold(folder: Path, rows: int) -> None:
+    random = np.random.default_rng(900)
+    chances = random.dirichlet([3, 2, 3], rows)
+    outcome = np.array(["away", "draw", "home"])[(random.random((rows, 1)) > chances.cumsum(axis=1)[:, :2]).sum(axis=1)]
+    write_table(pd.DataFrame({"target": outcome}), folder / "train.csv")
+    (folder / "models").mkdir()
+    for number, kind in product(range(6), ("oof", "test")):
+        np.save(folder / "models" / f"{kind}_{number}.npy", 0.8 * chances + 0.2 * random.dirichlet([1, 1, 1], rows))
+
+
 def write_inputs(folder: Path, scale: float) -> dict[str, object]:
     start, last_day = write_results(folder, scale), write_events(folder, scale)
     write_members(folder, round(72_000 * scale), shuffled=False)
     ids = pd.read_csv(folder / "sample.csv", usecols=["id"])
     write_table(ids.assign(target=np.resize(["home", "draw", "away"], len(ids))), folder / "truth.csv")
-    seasons, teams = (3, 36) if scale < 1 else (round(3 * scale), 363)
-    kit.competitions.MarchMania.simulate(folder / "march", seasons=seasons, teams=teams, seed=900)
+    write_out_of_fold(folder, len(ids))
+    kit.competitions.MarchMania.simulate(folder / "march", seasons=round(3 * scale), teams=363, field=68, seed=900)
     careers = kit.careers.simulate_careers(round(50_000 * scale), seed=900)
     write_table(careers[: round(250_000 * scale)], folder / "careers.csv")
-    return {"start": start, "last_day": last_day, "games": round(10_000 * scale)}
+    return {"start": start, "last_day": last_day, "games": round(10_000 * scale), "runs": round(100_000 * scale)}
 
 
-def cell(python: Path, command: str) -> str:
+def cell(command: str) -> str:
     words = [word.replace("_", " ") for word in command.split()]
-    done = run(["env", "JAX_ENABLE_COMPILATION_CACHE=false", python, "-c", TWICE, time.time(), *words])
+    done = run(["env", "JAX_ENABLE_COMPILATION_CACHE=false", sys.executable, "-c", TWICE, time.time(), *words])
     seconds = " / ".join(f"{each:.{2 if each < 1 else 1}f}" for each in json.loads(done.output))
     return f"{seconds}, {done.gigabytes:.1f}"
 
 
-def versions(python: Path) -> str:
-    code = "import jax, pandas, platform; print(platform.python_version(), jax.__version__, pandas.__version__)"
-    said = subprocess.run([python, "-c", code], capture_output=True, text=True, check=True).stdout
-    return "Python {}, JAX {}, pandas {}".format(*said.split())
-
-
 def main(scratch: Path) -> None:
     values = {size: write_inputs(scratch / size, scale) for size, scale in SCALES.items()}
-    for name in ("oldest", "newest"):
-        python = ROOT / f".venv-{name}" / "bin" / "python"
-        os.chdir(scratch)
-        whole = race(*([python, "-m", "kit", command] for command in UNSIZED), rounds=3)
-        times = ", ".join(f"`kit {name}` {done.seconds:.2f} s" for name, done in zip(UNSIZED, whole, strict=True))
-        print(f"\n### The {name} supported: {versions(python)}\n\nWhole processes: {times}.\n")
-        print(f"| `kit` | usual size | {' | '.join(SCALES)} |\n|---|---|---|---|---|")
-        for command, usual in JOBS:
-            cells = []
-            for size in SCALES:
-                os.chdir(scratch / size)
-                cells.append(cell(python, command.format(**values[size])))
-            words = command.split()
-            shown = words[:2] if words[0] in ("kaggle", "compete", "pitch", "careers") else words[:1]
-            shown += words[2:4] if "--model" in words else []
-            print(f"| `{' '.join(shown)}` | {usual} | {' | '.join(cells)} |", flush=True)
+    os.chdir(scratch)
+    whole = race(*(kit_command(*command.split(), cached=False) for command in UNSIZED), rounds=1)
+    times = ", ".join(f"`kit {name}` {done.seconds:.2f} s" for name, done in zip(UNSIZED, whole, strict=True))
+    print(f"Whole processes: {times}.\n\n| `kit` | usual size | {' | '.join(SCALES)} |\n|---|---|---|---|")
+    for command, usual in JOBS:
+        cells = []
+        for size in SCALES:
+            os.chdir(scratch / size)
+            cells.append(cell(command.format(**values[size])))
+        words = command.split()
+        shown = words[:2] if words[0] in ("kaggle", "compete", "pitch", "careers") else words[:1]
+        shown += words[2:4] if "--model" in words else []
+        shown += [word for word in words if word in ("--markets", "--groups", "--entries")]
+        shown += ["--truth"] * ("models" in words)
+        print(f"| `{' '.join(shown)}` | {usual} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ def board_size(members: Members, board: Board) -> int:
         )
     if size < _SMALLEST_BOARD:
         unsure = "" if board.rows else "; give --public-rows if it is larger"
-        raise NotApplicableError(f"a board of {'perhaps ' * bool(unsure)}{size} rows is too small to say more{unsure}")
+        rows = "perhaps " * bool(unsure) + count(size, "row")
+        raise NotApplicableError(f"a board of {rows} is too small to say more{unsure}")
     if board.split is None and drift(members, board.id_order) > _DRIFT:
         raise NotApplicableError(
             "the members' differences drift along the rows, so the board may be split by time; "

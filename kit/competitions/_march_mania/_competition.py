@@ -155,7 +155,8 @@ class MarchMania(Competition):
             own = edition.forecaster.features.loc[edition.season].loc[teams].reset_index(drop=True)
             keys = {"gender": edition.files.gender, "season": edition.season, "team_id": teams}
             parts.append(pd.DataFrame(keys | {"team": edition.files.names(teams)}).join(own))
-        return pd.concat(parts).sort_values(["gender", "rating"], ascending=[True, False], ignore_index=True)
+        table = pd.concat(parts).astype({"seed": "Int64"})
+        return table.sort_values(["gender", "rating"], ascending=[True, False], ignore_index=True)
 
     def weights(self, season: int | None = None) -> pd.DataFrame:
         """By gender, the log odds for a unit of `rating` and `margin`, and for eight seeds.
