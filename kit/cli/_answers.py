@@ -9,7 +9,7 @@ from ._command import Commands, Input, Output, Parser, add_command, given, write
 from ._forecasting import add_layout, layout_options
 from ._settings import add_imports
 
-_PLAYING = ("points", "tie_breaks", "runs", "seed", "results", "allow_new")
+_PLAYING = ("points", "tie_breaks", "runs", "seed", "allow_new")
 
 
 def odds(args: argparse.Namespace) -> None:
@@ -23,7 +23,7 @@ def odds(args: argparse.Namespace) -> None:
 
 def simulate(args: argparse.Namespace) -> None:
     """Play the rest of a league's season many times: expected points, and the chance of each place."""
-    options = given(args, *_PLAYING, "league", "teams") | layout_options(args)
+    options = given(args, *_PLAYING, "results", "league", "teams") | layout_options(args)
     season = kit.simulate_season(
         args.model, args.fixtures, season_from=args.season_from, deductions=dict(args.deduct), **options
     )
@@ -33,6 +33,8 @@ def simulate(args: argparse.Namespace) -> None:
 def tournament(args: argparse.Namespace) -> None:
     """Give each team's chance of each round of a bracket, with or without groups before it."""
     options = given(args, *_PLAYING, "hosts", "group_legs", "date", "league", "surface")
+    if args.results:
+        options["results"] = args.results[0] if len(args.results) == 1 else args.results
     _show(kit.simulate_tournament(args.model, args.bracket, args.groups, **options), args)
 
 

@@ -126,6 +126,8 @@ def _checked(forecasts: Any) -> Any:
     for name in ("home", "away"):
         if name not in forecasts:
             raise KitError(f"the forecasts have no column {quote(name)}; expected home, away and any draw")
+    if not len(forecasts["home"]):
+        raise KitError("the forecasts have no rows")
     scores: Any = scores_of(forecasts)
     chances = scores.chances
     is_bad = (chances < 0).any(axis=1) | (np.abs(chances.sum(axis=1) - 1) > _SUM_TOLERANCE)

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from kit._messages import KitError
+
 KEY_NUMBERS = tuple(f"weight_of_{margin}" for margin in range(1, 15))  # the columns of `MarginScores.key_numbers`
+_MOST_MEAN_GOALS = 25  # of both sides; higher scores come several points at a time, and vary more than counts do
 _LEAST_MEAN = 1e-3
 _FEWEST_GOALS, _MOST_GOALS = 10, 100  # that a grid goes up to
 _LEFT_OUT = 1e-8  # the chance of more goals than a grid holds
@@ -171,10 +174,15 @@ def scores_of(forecasts: Any) -> Scores:
     chances = columns("home", "draw", "away") if "draw" in forecasts else np.insert(columns("home", "away"), 1, 0, 1)
     for names in (("expected_home_score", "expected_away_score"), ("home_goals", "away_goals")):
         if all(name in forecasts for name in names):
-            if "margin_sd" in forecasts and np.isfinite(columns("margin_sd")[-1, 0]):
+            if "margin_sd" in forecasts and "total_sd" in forecasts and np.isfinite(columns("margin_sd")[-1, 0]):
                 keys = columns(*KEY_NUMBERS) if KEY_NUMBERS[0] in forecasts else None
                 margin_sd, total_sd = columns("margin_sd", "total_sd").T
                 return MarginScores(chances, columns(*names), margin_sd, total_sd, keys)
+            if np.median(np.nan_to_num(columns(*names)).sum(axis=1)) > _MOST_MEAN_GOALS:
+                raise KitError(
+                    f"found expected scores such as {columns(*names)[0].round(1).tolist()}, too many for goals; a "
+                    "sport of margins needs the columns margin_sd and total_sd"
+                )
             return GoalScores(chances, columns(*names))
     return Outcomes(chances)
 

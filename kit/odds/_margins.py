@@ -10,7 +10,7 @@ _LEAST_BOOK, _MOST_BOOK, _MOST_BOOK_OF_A_FIELD = 0.9, 1.5, 3.0
 _MOST_STEPS, _CLOSE_ENOUGH = 50, 1e-11
 
 
-def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: int = 1) -> np.ndarray:
+def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: float = 1) -> np.ndarray:
     """(markets, outcomes) chances from decimal odds; NaN where a price is missing, or they are not of one market."""
     inverse = np.ascontiguousarray(1 / odds.T)
     book = inverse.sum(axis=0) / winners
@@ -20,12 +20,12 @@ def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: int 
     return chances.T
 
 
-def _normalised(inverse: np.ndarray, winners: int) -> np.ndarray:
+def _normalised(inverse: np.ndarray, winners: float) -> np.ndarray:
     """p = q / sum(q): the same share from every price."""
     return winners * inverse / inverse.sum(axis=0)
 
 
-def _power(inverse: np.ndarray, winners: int) -> np.ndarray:
+def _power(inverse: np.ndarray, winners: float) -> np.ndarray:
     """p = q^k, which takes most from long shots (Clarke, Kovalchik and Ingram, 2017)."""
     logs = np.log(inverse)
 
@@ -36,7 +36,7 @@ def _power(inverse: np.ndarray, winners: int) -> np.ndarray:
     return _summing_to(winners, at, inverse.shape[1])
 
 
-def _shin(inverse: np.ndarray, winners: int) -> np.ndarray:
+def _shin(inverse: np.ndarray, winners: float) -> np.ndarray:
     """(1 - z) p^2 + z p = q^2 / sum(q), where z is the share of bettors who know the result (Shin, 1993)."""
     squares = inverse**2 / inverse.sum(axis=0)
 
@@ -48,7 +48,7 @@ def _shin(inverse: np.ndarray, winners: int) -> np.ndarray:
     return _summing_to(winners, at, inverse.shape[1])
 
 
-def _equal_errors(inverse: np.ndarray, winners: int) -> np.ndarray:
+def _equal_errors(inverse: np.ndarray, winners: float) -> np.ndarray:
     """p = q - c sqrt(1 - q): each price gives up the same number of standard errors, as goto_conversion has it.
 
     A market in which that would leave a long shot no chance at all goes by the power method.
@@ -60,7 +60,7 @@ def _equal_errors(inverse: np.ndarray, winners: int) -> np.ndarray:
     return chances
 
 
-def _summing_to(total: int, at: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], markets: int) -> np.ndarray:
+def _summing_to(total: float, at: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], markets: int) -> np.ndarray:
     """Newton's method from zero, on the one number of each market at which `at` gives chances and their slopes."""
     point = np.zeros((1, markets))
     for _ in range(_MOST_STEPS):

@@ -10,6 +10,7 @@ from kit.tables import MISSING
 
 STYLES = ("decimal", "fractional", "american")
 _FRACTION = re.compile(r"(\d+(?:\.\d+)?) ?(?:/|-|to) ?(\d+(?:\.\d+)?) ?[cj]?f?", re.IGNORECASE)  # F marks a favourite
+_THOUSANDS = re.compile(r"[-+]\d{1,3},\d{3}|\d{1,3},00[01]")  # as in +1,200 or 1,001; no book prices 1.001
 _EVENS = ("evens", "even", "evs", "ev")
 
 
@@ -29,7 +30,10 @@ def decimal_odds(odds: Any, style: str | None = None) -> np.ndarray:
     """
     if style is not None and (style := style.casefold()) not in STYLES:
         raise KitError(f"found the style {quote(style)}, expected {', '.join(STYLES)}")
-    given = np.asarray(odds)
+    try:
+        given = np.asarray(odds)
+    except ValueError as error:
+        raise KitError("found markets with different numbers of outcomes; convert each size by itself") from error
     if given.dtype.kind in "iuf":
         numbers, fractions, is_missing = given.astype(float), np.full(given.shape, np.nan), np.isnan(given)
     else:
@@ -71,6 +75,6 @@ def fraction_to_decimal(text: str) -> float:
 
 def _number(text: str) -> float:
     try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(text.replace(",", "" if _THOUSANDS.fullmatch(text) else ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return np.nan

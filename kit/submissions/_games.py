@@ -14,6 +14,7 @@ from kit.tables import Source, Table, from_numpy, is_path, is_table_file, read_n
 _COLUMNS = (("Season",), ("DayNum",), ("WTeamID", "Wteam"), ("LTeamID", "Lteam"))
 _PAIR = re.compile(r"\d{4}_\d{4}_\d{4}")
 _SCORED_ROUNDS = 6
+_LAST_PLAY_IN_DAY, _MOST_PLAY_INS_A_DAY = 136, 6
 _FIRST_WOMENS_ID = 3000
 
 
@@ -65,6 +66,8 @@ def are_play_ins(day: np.ndarray, winner: np.ndarray, loser: np.ndarray) -> np.n
     for game in np.argsort(-day, kind="stable"):
         rounds[game] = to_final[winner[game]] = to_final[loser[game]] = to_final.get(winner[game], -1) + 1
     days, games = np.unique(day, return_counts=True)
+    if days[-1] <= _LAST_PLAY_IN_DAY and games.max() <= _MOST_PLAY_INS_A_DAY:  # the first round has not begun
+        return np.ones(len(day), bool)
     return (rounds >= _SCORED_ROUNDS) | (day < days[np.argmax(2 * games >= games.max())])
 
 

@@ -59,6 +59,7 @@ class Bracket:
         finals = [name for name in matches if name not in sides]
         if len(finals) != 1:
             raise KitError(f"found matches that end in {some(finals) or 'no match'}, expected a bracket with one final")
+        self.matches = dict(matches)
         self.entries: list[str] = []
         self.under: dict[str, tuple[slice, slice]] = {}
         depths: dict[str, int] = {}

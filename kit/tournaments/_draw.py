@@ -1,6 +1,6 @@
 """The tables that describe a tournament: its bracket and its groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from kit._messages import KitError, count, quote
-from kit.results import Teams, distinct_teams, read_flags
-from kit.tables import Source, Table, read_numbers, read_table
+from kit._paths import user_path
+from kit.results import ResultsSource, Teams, distinct_teams, read_flags, read_results
+from kit.tables import MISSING, Source, Table, is_path, parse_numbers, read_numbers, read_table
 
 from ._bracket import Bracket
 
@@ -19,7 +20,8 @@ _HEADERS = {
     "away": ("away", "away_team", "team2", "WeakSeed"),
 }
 _OPTIONAL = ("legs", "best_of", "neutral", "home_score", "away_score", "winner")
-_BYES = ("", "bye", "-")
+_NO_SCORES = ("season", "year", "round", "seed")  # further columns of numbers that are known to be harmless
+_BYES = ("bye", "-")
 _LONGEST_SERIES = 99
 
 
@@ -42,17 +44,24 @@ class Draw:
 
 def read_draw(source: Any) -> Draw:
     """From a row for each match, or from teams in the order of the bracket, as a list or one column."""
-    if isinstance(source, list | tuple):
-        source = pd.DataFrame({"team": pd.Series(source, dtype=object)})
+    if isinstance(source, list | tuple | np.ndarray | pd.Series):
+        source = pd.DataFrame({"team": pd.Series(list(source), dtype=object)})
     expected = ["team", *_OPTIONAL, *(name for names in _HEADERS.values() for name in names)]
     table = read_table(source, name="the bracket", expected=expected)
+    if len(table.header) == 1 and "team" in (cells := [cell.casefold() for cell in _text(table, 0)]):  # under a title
+        table = replace(table.take(np.arange(cells.index("team") + 1, len(table))), header=["team"])
     if table.find(*_HEADERS["home"]) is None and (column := table.find("team")) is not None:
-        return _in_order(table, _text(table, column))
+        return _in_order(table, _sides(table, column))
     columns = [table.require(names[0]) if (at := table.find(*names)) is None else at for names in _HEADERS.values()]
     for at in set(table.named) - {*columns, *map(table.find, _OPTIONAL)}:  # a misspelt column must not pass for a note
         if near := get_close_matches(table.header[at].casefold(), _OPTIONAL, n=1, cutoff=0.8):
             raise KitError(f"{table.name}: found the column {quote(table.header[at])}; did you mean {near[0]}?")
-    names, home, away = (_text(table, column) for column in columns)
+        if at not in map(table.find, _NO_SCORES) and np.isfinite(parse_numbers(table.verbatim(at))[0]).any():
+            raise KitError(
+                f"{table.name}: found numbers under {quote(table.header[at])}, expected them only under "
+                f"{', '.join(_OPTIONAL[:-1])}; rename or drop that column"
+            )
+    names, home, away = _text(table, columns[0]), _sides(table, columns[1]), _sides(table, columns[2])
     table.refuse(columns[0], (names == "") | pd.Series(names).str.casefold().duplicated().to_numpy(), "a new name")
     spelt = {name.casefold(): name for name in names}
     pairs = [
@@ -80,7 +89,22 @@ def read_groups(source: Source) -> pd.Series:
         (labels == "").to_numpy() | ~labels.duplicated(keep=False).to_numpy(),
         "a group of two or more",
     )
-    return labels
+    return labels.rename(table.name)
+
+
+def read_group_results(source: ResultsSource) -> tuple[np.ndarray, np.ndarray]:
+    """(matches, 2) names and scores. In the kit's own columns they need no dates, and may all be still to play."""
+    names = "home_team", "away_team", "home_score", "away_score"
+    if (is_path(source) and user_path(source).is_file()) or isinstance(source, pd.DataFrame):
+        table = read_table(source, name="the results", expected=names)
+        if all(table.find(name) is not None for name in names):
+            sides = np.column_stack([_text(table, table.require(name)) for name in names[:2]])
+            scores = np.column_stack([read_numbers(table, table.require(name), missing="-") for name in names[2:]])
+            is_played = np.isfinite(scores).any(axis=1)
+            table.refuse(table.require(names[2]), is_played & ~(scores >= 0).all(axis=1), "both scores, or neither")
+            return sides[is_played], scores[is_played]
+    played = read_results(source).matches
+    return played[list(names[:2])].to_numpy(object), played[list(names[2:])].to_numpy(float)
 
 
 def _in_order(table: Table, teams: np.ndarray) -> Draw:
@@ -153,6 +177,12 @@ def _formats(table: Table) -> list[Format]:
         (int(one), int(other)) if known else None for one, other, known in zip(home, away, is_known, strict=True)
     ]
     return list(map(Format, legs.astype(int).tolist(), best_of.astype(int).tolist(), neutral.tolist(), standings))
+
+
+def _sides(table: Table, column: int) -> np.ndarray:
+    names = _text(table, column)
+    table.refuse(column, np.array([name.casefold() in MISSING for name in names]), "a team, a match or `bye`")
+    return names
 
 
 def _text(table: Table, column: int) -> np.ndarray:

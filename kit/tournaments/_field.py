@@ -21,9 +21,15 @@ class Field:
         self, forecaster: Any, teams: Teams, hosts: Sequence[str], allow_new: bool, known: dict[str, Any]
     ) -> None:
         self.forecaster, self.teams, self.allow_new, self.known = forecaster, teams, allow_new, known
-        self.is_host = np.isin(np.arange(len(teams)), [self._number(name, "host") for name in hosts])
+        allowed = ["date", "league", "surface"]
         # In tennis or e-sports, a model's one match is a series already, and it knows what a longer one does.
         self._knows_lengths = isinstance(forecaster, Model) and "best_of" in forecaster.results_.matches
+        if isinstance(forecaster, Model):
+            allowed += [*["best_of"] * self._knows_lengths, *filter(None, [forecaster.context]), *forecaster.covariates]
+        for name in known.keys() - set(allowed):
+            hint = did_you_mean(name, [*allowed, "hosts", "group_legs"])
+            raise KitError(f"found the option {quote(name)}{hint}; a fixture takes {', '.join(allowed)}")
+        self.is_host = np.isin(np.arange(len(teams)), [self._number(name, "host") for name in hosts])
 
     def matches(self, pairs: np.ndarray, *, neutral: bool, **known: Any) -> tuple[np.ndarray, Scores]:
         """The (matches, 2) pairs, with any host first, and their forecasts."""
@@ -58,6 +64,12 @@ class Field:
                 raise KitError(f"{draw.name}: found the winner {quote(winner)} of {quote(name)}, who cannot be in it")
             for earlier, (one, other) in under.items():
                 if first.start <= one.start and other.stop <= second.stop and np.any(sides[earlier], axis=0)[team]:
+                    is_first = sides[earlier][0][team]
+                    chances = beats[earlier][team] if is_first else 1 - beats[earlier][:, team]
+                    if draw.formats[earlier].standing and not chances[sides[earlier][int(is_first)]].any():
+                        raise KitError(
+                            f"{draw.name}: {quote(winner)} went through {quote(earlier)}, but its score says not"
+                        )
                     beats[earlier] = beats[earlier].copy()
                     beats[earlier][:, team], beats[earlier][team] = 0, 1
                     is_certain = earlier == name or may_be[:, team].sum() == 1
@@ -65,6 +77,12 @@ class Field:
                         raise KitError(
                             f"{draw.name}: found two winners of {quote(earlier)}, one of them {quote(winner)}"
                         )
+        for name in (name for name in under if any(draw.formats[name].standing or ())):
+            for side, teams in zip(draw.bracket.matches[name], sides[name], strict=True):
+                if teams.sum() > 1 and side not in winner_of and not _is_over(draw, side):
+                    raise KitError(
+                        f"{draw.name}: {quote(name)} has a score, but who came from {quote(side)} is not known"
+                    )
         return beats
 
     def _going_through(self, pairs: np.ndarray, form: Format) -> np.ndarray:
@@ -97,3 +115,10 @@ class Field:
             hint = did_you_mean(name, self.teams.names)
             raise KitError(f"found the {role} {quote(name)}{hint}, expected a team of the tournament")
         return int(number)
+
+
+def _is_over(draw: Draw, match: str) -> bool:
+    """By its score alone."""
+    form = draw.formats.get(match, Format())
+    won, lost = form.standing or (0, 0)
+    return form.legs == 1 and won != lost and max(won, lost) > form.best_of // 2

@@ -15,6 +15,8 @@ _NEXT_MATCH = 7 * _DAY
 _LAST_WEEKS = 100 * _DAY  # of a season, in which all of its teams play
 # Qualifiers can take two years, but not with this many matches each.
 _LONGEST_SEASON, _MANY_MATCHES = 500 * _DAY, 25
+_GUEST_SHARE = 0.25
+_MOSTLY = 0.8  # of a league's teams are linked to last season's; promoted ones may only have met each other
 _MOST_TEAMS, _MOST_MATCHES = 500, 20_000
 
 
@@ -44,7 +46,7 @@ def plan_season(
             fixtures = fixtures[_is_of(fixtures, league) | ~_names_a_league(fixtures)]
     played = results[results["date"] >= start]
     names = _spellings(fixtures) if fixtures is not None else teams
-    members = _members(results, played, names)
+    members = _members(results[results["date"] < start], played, names)
     played = played[(_numbered(played, members) >= 0).all(axis=1)]
     if not 1 < len(members) <= _MOST_TEAMS or len(played) + (0 if fixtures is None else len(fixtures)) > _MOST_MATCHES:
         raise KitError(
@@ -89,24 +91,43 @@ def _choose_league(
     return own["league"].mode().iloc[0] if len(_leagues(own)) else None
 
 
-def _members(results: pd.DataFrame, played: pd.DataFrame, names: Sequence[str] | None) -> Teams:
+def _members(earlier: pd.DataFrame, played: pd.DataFrame, names: Sequence[str] | None) -> Teams:
     """The named teams and all that results link them to; without names, those of this season or else of the last."""
-    if names is None:
-        if played.empty:
-            warn(
-                "no match of this season is known, so it has last season's teams; give fixtures or teams to change them"
-            )
-            played = results[results["date"] >= results["date"].max() - _LAST_WEEKS]
-        linked = _members(results, played, _spellings(played.tail(1)))
-        if len(linked) < len(Teams(_spellings(played))):
-            raise KitError("found teams that never meet, as those of several leagues; give the fixtures or the teams")
-        return linked
-    members = Teams(names)
-    while len(
-        more := Teams([*members.names, *_spellings(played[(_numbered(played, members) >= 0).any(axis=1)])])
-    ) > len(members):
-        members = more
+    played = _without_guests(played, names or [])
+    if names is not None:
+        return _linked(Teams(names), played)
+    last_season = _without_guests(earlier[earlier["date"] >= earlier["date"].max() - _LAST_WEEKS], [])
+    if played.empty:
+        warn("no match of this season is known, so it has last season's teams; give fixtures or teams to change them")
+    members, before = Teams(_spellings(played if len(played) else last_season)), Teams(_spellings(last_season))
+    both = pd.concat([last_season, played])
+    linked = _linked(Teams(_spellings(last_season if len(last_season) else played)[:1]), both)
+    if np.mean(linked.index(members.names) >= 0) < _MOSTLY and len(both) >= 2 * len(members):
+        raise KitError("found teams that never meet, as those of several leagues; give the fixtures or the teams")
+    if len(members) < len(before) and 0 < len(played) < 2 * len(before):
+        raise KitError(
+            f"only {len(members)} teams have played this season, and the last had {len(before)}; give the fixtures or "
+            "the teams"
+        )
     return members
+
+
+def _linked(teams: Teams, matches: pd.DataFrame) -> Teams:
+    while True:
+        more = Teams([*teams.names, *_spellings(matches[(_numbered(matches, teams) >= 0).any(axis=1)])])
+        if len(more) == len(teams):
+            return teams
+        teams = more
+
+
+def _without_guests(matches: pd.DataFrame, named: Sequence[str]) -> pd.DataFrame:
+    """A team with a small share of the others' matches came from another division, for a play-off."""
+    teams = Teams([*named, *_spellings(matches)])
+    sides = _numbered(matches, teams)
+    played = np.bincount(sides.ravel(), minlength=len(teams))
+    is_guest = (played < _GUEST_SHARE * np.median(played)) if len(matches) else np.zeros(len(teams), bool)
+    is_guest[: len(Teams(named))] = False
+    return matches[~is_guest[sides].any(axis=1)]
 
 
 def _rest_of_round_robin(played: pd.DataFrame, teams: Teams) -> pd.DataFrame:

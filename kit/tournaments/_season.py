@@ -108,11 +108,20 @@ def simulate_season(
         known = read_results(results).matches
     else:
         known = forecaster.results_.matches if isinstance(forecaster, Model) else NO_RESULTS
+    teams = None if teams is None else [teams] if isinstance(teams, str) else list(teams)
     listed = None if fixtures is None else _read_fixtures(forecaster, fixtures, allow_new, reading)
     if listed is None and teams is None and known.empty:
         raise KitError("found no fixtures, teams or results, expected one of them to say who is in the league")
     calendar = plan_season(known, listed, pd.Timestamp(parse_date(season_from, "the season's start")), league, teams)
     members, played, remaining, source = calendar
+    if results is not None and isinstance(forecaster, Model):
+        own = forecaster.results_.matches
+        later = own[(own["date"] > known["date"].max()) & (calendar.sides(own) >= 0).all(axis=1)]
+        if len(later):
+            raise KitError(
+                f"the model knows {count(len(later), 'match', 'matches')} of these teams after the results' last, "
+                "so it would forecast what it has seen; fit it on those results"
+            )
 
     sides, scores, doubt = calendar.sides(remaining), None, np.zeros(len(members))
     if len(remaining):
@@ -153,8 +162,8 @@ def _by_team(values: Mapping[str, float], teams: Teams) -> np.ndarray:
     for name, value in values.items():
         if (number := teams.index([name])[0]) < 0:
             raise KitError(f"found {quote(name)}{did_you_mean(name, teams.names)}, expected a team of this league")
-        if not np.isfinite(value):
-            raise KitError(f"found the deduction {value} for {quote(name)}, expected a number of points")
+        if not 0 <= value < np.inf:
+            raise KitError(f"found the deduction {value} for {quote(name)}, expected the points to take, as 8")
         each[number] += value
     return each
 

@@ -81,6 +81,7 @@ def play(schedule: Schedule, rules: Rules, runs: int, seed: int) -> Iterator[Sta
 
     if not 0 < runs <= _MOST_RUNS or not 0 <= seed < 2**32:
         raise KitError(f"found {runs} runs and the seed {seed}, expected 1 to {_MOST_RUNS:,}, and 0 to 2**32 - 1")
+    runs = int(runs)
     matches, teams, has_groups = len(schedule.sides), len(schedule.doubt), bool(schedule.group.any())
     with Runtime.place("batched"):
         numbers = _NUMBERS_AT_A_TIME.get(jax.default_backend(), _NUMBERS_ON_AN_ACCELERATOR)

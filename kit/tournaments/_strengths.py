@@ -11,11 +11,12 @@ from kit.models import precise_cpu, quick_jit
 
 from ._bracket import advance
 
-_PULL = 1e-4  # toward the start: it settles what the table leaves open, and moves nothing else
 _LEAST = 1e-9
 
 
-def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+def fit_strengths(
+    meets: np.ndarray, chances: np.ndarray, start: np.ndarray | None = None, *, pull: float = 1e-4
+) -> np.ndarray:
     """Strengths s in log odds whose bracket, with beats[i, j] = sigmoid(s[i] - s[j]), has about these chances.
 
     They minimise the cross entropy with every chance that is given.
@@ -24,6 +25,7 @@ def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | No
         meets: a `Bracket`'s.
         chances: (entries, rounds) of getting through each round; NaN where there is none.
         start: strengths to stay near where the chances say nothing; by default zeros.
+        pull: the weight of half the squared distance from `start`. The default only settles what is left open.
 
     >>> from kit.tournaments import Bracket
     >>> fit_strengths(Bracket({"final": ("A", "B")}).meets, np.array([[0.75], [0.25]])).round(2).tolist()
@@ -36,10 +38,10 @@ def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | No
     start = np.zeros(len(chances)) if start is None else start
     given, counts = np.nan_to_num(chances.T), np.isfinite(chances.T) & meets.any(axis=2)
     # A long shot's strength barely moves the loss. In these units all move it about alike, which saves most steps.
-    unit = ((counts * given * (1 - given)).sum(axis=0) + 10 * _PULL) ** -0.5
+    unit = ((counts * given * (1 - given)).sum(axis=0) + 10 * pull) ** -0.5
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slope = _loss_and_slope(start + unit * steps, start, meets, given, counts)
+        value, slope = _loss_and_slope(start + unit * steps, start, meets, given, counts, pull)
         return float(value), unit * np.asarray(slope)
 
     with precise_cpu():
@@ -48,7 +50,7 @@ def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | No
 
 @quick_jit
 @jax.value_and_grad
-def _loss_and_slope(strengths: Any, start: Any, meets: Any, given: Any, counts: Any) -> jax.Array:
+def _loss_and_slope(strengths: Any, start: Any, meets: Any, given: Any, counts: Any, pull: Any) -> jax.Array:
     through = advance(meets, jax.nn.sigmoid(strengths[:, None] - strengths[None]))
     entropy = -given * jnp.log(through + _LEAST) - (1 - given) * jnp.log(1 - through + _LEAST)
-    return (counts * entropy).sum() + _PULL * ((strengths - start) ** 2).sum() / 2
+    return (counts * entropy).sum() + pull * ((strengths - start) ** 2).sum() / 2

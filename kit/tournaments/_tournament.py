@@ -10,10 +10,10 @@ import pandas as pd
 
 from kit._display import Displayed, Section
 from kit._messages import KitError, count, did_you_mean, quote
-from kit.results import ResultsSource, Teams, read_results
+from kit.results import ResultsSource, Teams
 from kit.tables import Source, write_table
 
-from ._draw import Draw, read_draw, read_groups
+from ._draw import Draw, read_draw, read_group_results, read_groups
 from ._field import Field
 from ._forecasts import known_teams, new_team_hint, open_forecaster
 from ._groups import fill_places, group_matches, parse_place
@@ -99,10 +99,9 @@ def simulate_tournament(
         )
     if (listed := known_teams(forecaster)) is not None and not allow_new:
         for name in (name for name in names if listed.index([name])[0] < 0):
+            source = labels.name if name in labels.index else draw.name
             wanted = f"the name of a match{did_you_mean(name, draw.formats)}, or " * (name not in labels.index)
-            raise KitError(
-                f"{draw.name}: found {quote(name)}, expected {wanted}{new_team_hint(name, forecaster, listed)}"
-            )
+            raise KitError(f"{source}: found {quote(name)}, expected {wanted}{new_team_hint(name, forecaster, listed)}")
     field = Field(forecaster, Teams(names), [hosts] if isinstance(hosts, str) else hosts, allow_new, known)
 
     table = pd.DataFrame({"team": names})
@@ -132,12 +131,8 @@ def _group_stage(field: Field, groups: pd.Series, legs: int, results: "ResultsSo
     sides, scores, members = np.zeros((0, 2), int), np.zeros((0, 2)), Teams(groups.index)
     number = pd.factorize(groups)[0]
     if results is not None:
-        played = read_results(results).matches
-        names = played[["home_team", "away_team"]].to_numpy(object)
-        sides, scores = (
-            members.index(names.ravel()).reshape(-1, 2),
-            played[["home_score", "away_score"]].to_numpy(float),
-        )
+        names, scores = read_group_results(results)
+        sides = members.index(names.ravel()).reshape(-1, 2)
         if (is_foreign := (sides < 0).any(axis=1) | (number[sides[:, 0]] != number[sides[:, 1]])).any():
             raise KitError(
                 f"found a result of {' against '.join(map(quote, names[is_foreign.argmax()]))}, expected two teams of "

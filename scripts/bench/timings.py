@@ -3,8 +3,8 @@
 Each cell is `cold / warm` in seconds, then peak memory in GB. Cold is a whole new process with nothing cached, and warm
 is the same call again in that process: what the Python function behind the command costs in a notebook. Where cold is
 over 20 s, compiling is a small part of it, and there is no second call. The inputs are simulated, with seeds that chose
-no setting. Not timed are the commands that wait for Kaggle or for a browser, `kaggle rehearse`, which takes as long as its
-kernel, and the starters `kaggle new` and `pitch season`.
+no setting. Not timed are the commands that wait for Kaggle or for a browser, `kaggle rehearse`, which takes
+as long as its kernel, and the starters `kaggle new` and `pitch season`.
 """
 
 import json

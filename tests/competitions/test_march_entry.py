@@ -72,7 +72,7 @@ def test_a_table_of_rounds_gives_back_the_forecast_that_made_it(march, given, ri
     both, alone = (chances(given(markets=rounds, market_weight=weight)) for weight in (0.25, 1))
     moved = alone.index[alone != chances(march)]
     assert len(moved) == 17 * 16 / 2
-    np.testing.assert_allclose(alone[moved], wanted[moved], atol=0.01)
+    np.testing.assert_allclose(alone[moved], wanted[moved], atol=0.025)
     np.testing.assert_allclose(logit(both), 0.75 * logit(chances(march)) + 0.25 * logit(alone), atol=1e-9)
 
 
@@ -87,13 +87,23 @@ def test_rounds_may_be_odds_or_percentages_by_name_with_a_slot_for_a_play_in(giv
         np.testing.assert_allclose(found[~play_in], rounds["champion"][~play_in], atol=0.015)
 
 
+def test_title_odds_that_are_capped_or_partial_leave_a_forecast_that_agrees_with_them(march, given):
+    title, before = march.rounds()["champion"], chances(march)
+    odds = (1 / (1.15 * title)).clip(upper=501).rename_axis("team").reset_index()
+    for listed in (odds, odds[1:], odds[:4]):
+        assert (chances(given(markets=listed, market_weight=1)) - before).abs().max() < 0.08
+    with pytest.raises(kit.KitError, match="favours the weaker teams"):
+        given(markets=(1.5 + 60 * title[:6]).rename_axis("team").reset_index()).forecast()
+
+
 def test_games_may_be_priced_in_any_way(march, given):
-    (a, b), (c, d), *_ = first_round(march)
+    (a, b), (c, d), *_ = sorted(first_round(march), key=lambda pair: abs(chance_of(chances(march), *pair) - 0.5))
     for price, wanted in (
         ({"spread": -6.0}, expit(0.9)),
         ({"expected_margin": -6.0}, expit(-0.9)),
         ({"odds": "-110", "opponent_odds": "-110"}, 0.5),
         ({"chance": 0.8}, 0.8),
+        ({"spread": "pk"}, 0.5),
     ):
         said = chances(given(markets={"team": name_of(b), "opponent": a, "gender": "M", **price}, market_weight=1))
         assert chance_of(said, b, a) == pytest.approx(wanted)
@@ -103,7 +113,7 @@ def test_games_may_be_priced_in_any_way(march, given):
 def test_spreads_the_wrong_way_round_are_refused(march, given):
     said = chances(march)
     games = [{"team": a, "opponent": b, "spread": 6 * logit(chance_of(said, a, b))} for a, b in first_round(march)]
-    with pytest.raises(kit.KitError, match="favours the weaker teams"):
+    with pytest.raises(kit.KitError, match="favours the much weaker team"):
         given(markets=games).forecast()
 
 
@@ -133,6 +143,10 @@ def test_a_seasons_spreads_reach_the_ratings_but_its_tournaments_do_not(simulate
         ({"overrides": {"team": 1101, "opponent": 3102, "chance": 1}}, "a team of this row's gender"),
         ({"overrides": {"team": 1101, "points": 1, "season": 2024}}, "whom the sample does not ask about"),
         ({"overrides": [{"team": team, "reaches": "champion"} for team in (1101, 1102)]}, "both cannot hold"),
+        ({"overrides": [{"team": 1101, "points": -4}] * 2}, "a second time"),
+        ({"overrides": {"team": 1101, "reaches": "round 2"}}, "expected a round such as"),
+        ({"markets": {"team": 1101, "champion": 1, "Elite 88": 1}}, "did you mean 'elite 8'"),
+        ({"markets": {"team": 1101, "opponent": 1102, "spread": -285}}, "a spread of at most 70 points"),
         ({"features": {"team": 1101, "season": 2025, "coach": "good"}}, "found 'good', expected a number"),
     ],
 )

@@ -122,6 +122,7 @@ def test_a_field_of_76_has_twelve_play_ins(tmp_path):
     assert march.backtest(2024, gender="men").scores["games"].tolist() == [63, 63]
     games = march._files["men"].tournament_games(2024, 2024)[["day", "winner", "loser"]].to_numpy()
     assert are_play_ins(*games[:44].T).sum() == 12  # while it is under way
+    assert are_play_ins(*games[:4].T).all()
 
 
 def test_rounds_take_any_submission(march):

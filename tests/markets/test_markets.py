@@ -131,6 +131,7 @@ def test_fixtures_far_ahead_keep_their_favourite(league):
         (lambda: kit.Markets(totals=[2.6]), "found the line '2.6'"),
         (lambda: kit.Markets(scores=["2:1"]), "found the score '2:1'"),
         (lambda: kit.Markets([2.5]).price({"home": [0.6], "away": [0.4]}), "the winner alone"),
+        (lambda: kit.Markets().price(poisson_forecast(113, 108)), "needs the columns margin_sd and total_sd"),
         (lambda: kit.Markets().price({"home": [60], "away": [40]}), "expected ones that sum to 1"),
     ],
 )

@@ -43,6 +43,11 @@ def test_every_style_gives_the_same_prices(odds):
     np.testing.assert_allclose(kit.decimal_odds(odds), [1.5, 2.75])
 
 
+def test_a_comma_may_mark_thousands():
+    assert kit.decimal_odds(["+1,200", "-200"]).tolist() == [13, 1.5]
+    assert kit.decimal_odds(["1,001", "2,125"]).tolist() == [1001, 2.125]
+
+
 def test_a_table_keeps_its_labels_and_its_gaps():
     odds = pd.DataFrame({"H": ["evens", None], "A": ["4/5", "2/1"]}, index=["x", "y"])
     chances = kit.fair_chances(odds, "normalised")

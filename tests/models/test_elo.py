@@ -87,16 +87,16 @@ def test_it_trains_as_a_layer_under_another_model():
 
 
 @pytest.mark.parametrize(
-    "optimizer",
+    ("optimizer", "steps"),
     [
-        optax.chain(optax.sgd(0.05), optax.keep_params_nonnegative()),
-        optax.adamw(optax.warmup_cosine_decay_schedule(0, 0.03, 30, 75, 0.001)),
-        optax.lbfgs(),
+        (optax.chain(optax.sgd(0.05), optax.keep_params_nonnegative()), 400),
+        (optax.adamw(optax.warmup_cosine_decay_schedule(0, 0.03, 30, 75, 0.001)), 400),
+        (optax.lbfgs(), 8),
     ],
     ids=["sgd", "adamw", "lbfgs"],
 )
-def test_any_optax_optimiser_nears_the_default_ones_loss(league, optimizer):
-    theirs = Elo(optimizer=optimizer, max_steps=400).fit(league)
+def test_any_optax_optimiser_nears_the_default_ones_loss(league, optimizer, steps):
+    theirs = Elo(optimizer=optimizer, max_steps=steps).fit(league)
     assert theirs.loss_path_["train"].iloc[0] > theirs.scores_["log_loss"].item() + 0.005
     assert theirs.scores_["log_loss"].item() == pytest.approx(Elo().fit(league).scores_["log_loss"].item(), abs=0.005)
 

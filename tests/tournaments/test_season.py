@@ -140,3 +140,19 @@ def test_slips_of_the_hand_are_named(model, whole):
         simulate(model, tie_breaks=["goals"])
     with pytest.warns(kit.KitWarning, match="most teams have 18 matches in all"):
         simulate(model, whole[-39:], runs=10)
+
+
+def test_a_leagues_teams_are_right_from_its_first_round_to_its_play_offs(whole):
+    assert len(simulate(kit.Prior().fit(whole[:-85]), runs=10).table) == 10
+    with pytest.raises(kit.KitError, match="only 2 teams have played this season, and the last had 10"):
+        simulate(kit.Prior().fit(whole[:-89]))
+    play_off = whole[-1:].assign(away_team="From below", date=whole["date"].max() + pd.Timedelta(days=7))
+    season = simulate(kit.Prior().fit(pd.concat([whole, play_off])), runs=10)
+    assert (len(season.table), len(season.fixtures)) == (10, 0)
+    with pytest.raises(kit.KitError, match="teams that never meet"):
+        simulate(kit.Prior().fit(pd.concat([whole, whole.replace("Team", "Club", regex=True)])))
+
+
+def test_a_model_that_knows_the_remaining_matches_is_refused(model, whole):
+    with pytest.raises(kit.KitError, match="knows 20 matches of these teams after the results' last"):
+        simulate(model, results=whole[:-60])

@@ -67,7 +67,7 @@ def test_a_bracket_agrees_with_listing_every_outcome(matches, last_four, known):
 
 
 def test_a_list_with_byes_is_a_bracket_and_a_later_winner_won_earlier():
-    listed = champions(SQUARE, ["c", "bye", "a", "b", "d", "", "e", "BYE"])
+    listed = champions(SQUARE, ["c", "bye", "a", "b", "d", "-", "e", "BYE"])
     pd.testing.assert_series_equal(listed, champions(SQUARE, as_table(LADDER)))
     found = kit.simulate_tournament(SQUARE, as_table(LADDER).assign(winner=["", "a", "", ""])).table.set_index("team")
     assert found.loc[["a", "b", "c"], "final"].tolist() == [1, 0, 0]
@@ -170,9 +170,18 @@ def test_the_best_runner_up_goes_through_and_results_count(model, tmp_path):
         ("match,home,away,winner S1,a,b,a F,S1,c,b", "two winners of 'S1'"),
         ("match,home,away,best_of F,a,b,4", "column 'best_of': found '4', expected an odd number"),
         ("match,home,away,bestoff F,a,b,3", "did you mean best_of"),
+        ("match,home,away S1,a, F,S1,c", "found an empty value, expected a team, a match or `bye`"),
+        ("match,home,away,score1,score2 F,a,b,0,3", "found numbers under 'score"),
+        ("match,home,away,home_score,away_score,winner F,a,b,2,0,b", "its score says not"),
+        ("match,home,away,home_score,away_score S1,a,b,, F,S1,c,2,0", "who came from 'S1' is not known"),
         ("team a b c", "found 3 teams, expected 2, 4, 8"),
     ],
 )
 def test_what_is_no_bracket_is_an_error(bracket, message):
     with pytest.raises(kit.KitError, match=message):
         kit.simulate_tournament(SQUARE, table(bracket))
+
+
+def test_a_misspelt_option_is_an_error():
+    with pytest.raises(kit.KitError, match="did you mean 'hosts'"):
+        kit.simulate_tournament(SQUARE, TEAMS, host="a")

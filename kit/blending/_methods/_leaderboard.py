@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kit._messages import KitError
+from kit._messages import KitError, count
 from kit.submissions.losses import ranks
 
 from .._members import Members

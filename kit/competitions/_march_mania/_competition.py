@@ -171,6 +171,8 @@ class MarchMania(Competition):
 
         Overrides are left out. A season or a gender that cannot be forecast is named in a warning.
         """
+        if first and last and first > last:
+            raise KitError(f"found the seasons {first} to {last}, expected the earlier one first")
         asked, lacking = {}, []
         for files in self._files.values() if gender is None else [self._files_of(gender)]:
             played = (
@@ -204,7 +206,7 @@ class MarchMania(Competition):
             submission: any entry, whose chances take the place of the kit's.
         """
         files = self._files_of(gender)
-        field = Field(files, season or files.last_season)
+        field = Field(files, int(season or files.last_season))
         if submission is None:
             (edition,) = self._editions_of(files.gender, season)
             beats = edition.square(edition.judged(*edition.field.pairs)[0])
@@ -273,7 +275,7 @@ class MarchMania(Competition):
 
     def _editions_of(self, gender: str | None, season: int | None) -> list[Edition]:
         chosen = [own for own in self._files.values() if own.present] if gender is None else [self._files_of(gender)]
-        season = season or max(files.last_season for files in chosen)
+        season = int(season or max(files.last_season for files in chosen))
         for files in chosen:
             files.require_teams(season, np.zeros(0))
         return self._editions({files.gender: [season] for files in chosen})

@@ -33,7 +33,7 @@ class Override(NamedTuple):
 
 
 def read_overrides(sources: Any, files: Mapping[str, Files]) -> list[Override]:
-    found = []
+    found: list[Override] = []
     for sheet in read_sheets(sources, "the overrides", files, _COLUMNS):
         table, column = sheet.table, sheet.column(*TEAM)
         for at in set(table.named) - {table.find(name) for name in (*TEAM, *_COLUMNS, *_OTHERS)}:
@@ -44,7 +44,7 @@ def read_overrides(sources: Any, files: Mapping[str, Files]) -> list[Override]:
             )
         points, chance = sheet.numbers("points"), sheet.numbers("chance")
         rounds, has_opponent = sheet.text(table.find("reaches")), sheet.text(table.find("opponent")) != ""
-        left = np.array([teams_left([name])[0] or 0 for name in rounds])
+        left = np.array([teams_left([name], numbered=False)[0] or 0 for name in rounds])
         kinds = 1 * np.isfinite(points) + has_opponent + (rounds != "")
         table.refuse(
             column, kinds != 1, "a row with one of points, an opponent and a chance, or a round that it reaches"
@@ -67,6 +67,14 @@ def read_overrides(sources: Any, files: Mapping[str, Files]) -> list[Override]:
             if left[at]:
                 told = f"reaches {rounds[at]}" + f", with {sure:g} in each game" * bool(sure < 1)
             place, season = f"{table.name}, row {table.rows[at]}", int(sheet.seasons[at])
+            if season > files[gender].last_season:
+                raise KitError(
+                    f"{place}: found the season {season}, expected {files[gender].last_season} at the latest"
+                )
+            if opponent + left[at] == 0 and any(
+                own.team == team and own.season == season and np.isfinite(own.points) for own in found
+            ):
+                raise KitError(f"{place}: moves {name} a second time; give each team's points in one row")
             found.append(Override(place, f"{name} {told}", gender, season, team, points[at], opponent, sure, left[at]))
     return found
 

@@ -17,6 +17,7 @@ from kit.tables import Table, is_path, is_table_file, read_numbers, read_table
 from ._files import FIRST_WOMENS_ID, GENDERS, Files, seasons_of, spelling_key
 
 TEAM = ("team", "TeamID", "team_id", "TeamName", "player", "school", "name")
+PICK_EM = ("PK", "PICK")  # a spread of zero
 _GENDERS = dict.fromkeys(("m", "men", "mens", "men's", "male"), 0) | dict.fromkeys(
     ("w", "f", "women", "womens", "women's", "female"), 1
 )
@@ -27,8 +28,10 @@ def read_sheets(sources: Any, name: str, files: Mapping[str, Files], expected: S
     """From a table, a folder of them, rows as dicts, or a list of any of those."""
     if sources is None or (isinstance(sources, list | tuple) and not sources):
         return []
-    if isinstance(sources, Mapping) or (isinstance(sources, list | tuple) and isinstance(sources[0], Mapping)):
-        sources = pd.DataFrame([sources] if isinstance(sources, Mapping) else sources)
+    if isinstance(sources, Mapping):
+        sources = [sources]
+    if isinstance(sources, list | tuple) and all(isinstance(source, Mapping) for source in sources):
+        sources = pd.DataFrame(sources)
     if isinstance(sources, list | tuple):
         return [sheet for source in sources for sheet in read_sheets(source, name, files, expected)]
     if is_path(sources) and user_path(sources).is_dir():
@@ -70,7 +73,11 @@ class Sheet:
     def numbers(self, *names: str) -> np.ndarray:
         """NaN where a cell is empty, or there is no such column."""
         found = self.table.find(*names)
-        return np.full(len(self.table), np.nan) if found is None else read_numbers(self.table, found, missing="-")
+        return (
+            np.full(len(self.table), np.nan)
+            if found is None
+            else read_numbers(self.table, found, missing="|".join(("-", *PICK_EM)))
+        )
 
     def teams(self, *columns: int, skip: Any = False) -> np.ndarray:
         """(rows, columns) ids. Cells that `skip` marks get 0, and any other unknown name is an error."""
@@ -89,6 +96,11 @@ class Sheet:
         for at, column in enumerate(columns):
             self.table.refuse(column, (ids[:, at] == 0) & ~skip[:, at], "a team of this row's gender")
         return ids
+
+    def rows_of(self, teams: np.ndarray) -> pd.DataFrame:
+        """Each row's `file`, `row`, `gender`, `season` and `team`."""
+        columns = {"file": self.table.name, "row": self.table.rows, "gender": gender_of(teams), "season": self.seasons}
+        return pd.DataFrame(columns | {"team": teams})
 
     def _refuse_unknown(self, column: int, names: np.ndarray, is_unknown: np.ndarray) -> None:
         if is_unknown.any():
