@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from kit.tables import MISSING, Table, name_key, read_dates, to_numpy
+from kit.tables import MISSING, Table, date_readings, name_key, to_numpy
 
 _PLACEHOLDERS = "-?\N{EN DASH}\N{EM DASH}"
 BLANK, NO_NUMBER = {*MISSING, *_PLACEHOLDERS}, f"[{_PLACEHOLDERS}]"
@@ -17,6 +17,7 @@ _SINGLE = re.compile(rf"({_YEAR}|[1-9]?\d)")
 _SPAN_AS_DATE = re.compile(rf"({_YEAR})-(\d\d)-01(?: 00:00:00[.0]*)?")  # what a spreadsheet makes of 2001-02
 _BIRTH_YEAR = re.compile(rf"(?<!\d)({_YEAR})(?:[01]\d[0-3]\d)?(?!\d)")
 _FIRST_SHORT_YEAR = 1950
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u2010\u2011\u2013", "''---")  # what a word processor replaces
 
 
 def spelling_key(name: str) -> str:
@@ -30,6 +31,7 @@ def spelling_key(name: str) -> str:
 
 def player_key(name: str) -> str:
     """Letter case matters in an id, and not in a name of several words. 7.0 is the id 7."""
+    name = name.translate(_PLAIN_PUNCTUATION)
     return name.casefold() if " " in name else name.removesuffix(".0")
 
 
@@ -74,14 +76,14 @@ def season_start(text: str) -> int | None:
 
 
 def read_birth_years(table: Table, column: int) -> np.ndarray:
-    """From years or dates, NaN where the cell is blank. Where a year has four digits, day and month do not matter."""
+    """From years or dates, NaN where the cell is blank. The order of day and month does not matter."""
     texts, codes = table.distinct(column)
     found = [_BIRTH_YEAR.search(_plain_number(text)) for text in texts]
     yearless = np.array([not year and text.casefold() not in BLANK for text, year in zip(texts, found, strict=True)])
     years = np.array([int(year[1]) if year else None for year in found], float)[codes]
     table.refuse(column, (yearless & np.char.isdigit(texts))[codes], "a year such as 1993, or a date")
     if len(rows := np.flatnonzero(yearless[codes])):
-        dates = read_dates(table.take(rows), column)
+        dates = date_readings(table.take(rows), column)[0].written  # day or month first, the year is the same
         years[rows] = np.where(np.isnat(dates), np.nan, dates.astype("datetime64[Y]").astype(int) + 1970)
     return years
 

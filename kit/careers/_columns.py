@@ -7,6 +7,7 @@ from kit._messages import KitError, did_you_mean, quote, some
 from kit.tables import Table
 
 Named = Mapping[str, str | None]
+NAME_HEADERS = ("player", "player name", "name", "athlete")
 HEADERS = {
     "player": ("player id", "player", "id", "player name", "name", "athlete"),
     "season": ("season", "season slug", "year"),
@@ -16,7 +17,8 @@ HEADERS = {
         *("born", "dob", "birthday", "birth", "yob"),
     ),
     "age": ("age", "age in season"),
-    "games": ("games played", "games", "gp", "appearances", "apps", "matches", "matches played"),
+    # FBref's `Matches` is a link, beside the count in `MP`.
+    "games": ("games played", "games", "gp", "appearances", "apps", "matches played", "mp", "matches"),
     "team": ("team", "team name", "club"),
 }
 _GAMES_WORDS = {"gp", "games", "appearances", "apps", "matches", "mp"}

@@ -6,9 +6,10 @@ from itertools import pairwise
 from numbers import Real
 
 import numpy as np
+import pyarrow as pa
 
 from kit._messages import KitError, did_you_mean, quote, some
-from kit.tables import read_numbers
+from kit.tables import Table, read_numbers
 
 from ._careers import Careers
 from ._cells import BLANK, NO_NUMBER, read_names, spelling_key
@@ -25,18 +26,18 @@ def select(careers: Careers, where: Where) -> np.ndarray:
     """The seasons that meet every condition: a value, a list of values, or a band `(low, high)` or `"low:high"`."""
     chosen = np.ones(len(careers.state), bool)
     for name, wanted in where.items():
-        column = careers.source.require(name)
+        table, column, rows = _column(careers, name)
         if (band := _as_band(name, wanted)) is not None:
-            numbers = _numbers(careers, column)
+            numbers = read_numbers(table, column, missing=NO_NUMBER)[rows]
             chosen &= (numbers >= band[0]) & (numbers < band[1])
             continue
-        values, codes = read_names(careers.source, column, _value_key)
+        values, codes = read_names(table, column, _value_key)
         places = {_value_key(value): place for place, value in enumerate(values)}
         for value in as_list(wanted):
             if _value_key(value) not in places:
                 hint = did_you_mean(value, values) or f"; found {some(values)}"
                 raise KitError(f"{careers.source.name}: column {quote(name)} has no value {quote(value)}{hint}")
-        chosen &= np.isin(codes[careers.row], [places[_value_key(value)] for value in as_list(wanted)])
+        chosen &= np.isin(codes[rows], [places[_value_key(value)] for value in as_list(wanted)])
     return chosen
 
 
@@ -46,7 +47,7 @@ def split(careers: Careers, name: str) -> dict[str, np.ndarray]:
     values, codes = read_names(careers.source, column, _value_key)
     # A few odd cells among numbers are then reported, and do not turn the column into hundreds of groups.
     if sum(_NUMBER.fullmatch(value) is not None for value in values) > max(_MOST_PLAIN_NUMBERS, len(values) / 2):
-        numbers = _numbers(careers, column)
+        numbers = read_numbers(careers.source, column, missing=NO_NUMBER)[careers.row]
         if len(known := numbers[~np.isnan(numbers)]):
             cuts = np.unique(np.quantile(known, [1 / 3, 2 / 3], method="higher")).tolist()
             bands = pairwise([-np.inf, *cuts, np.inf])
@@ -71,8 +72,12 @@ def describe(where: Where) -> str:
     )
 
 
-def _numbers(careers: Careers, column: int) -> np.ndarray:
-    return read_numbers(careers.source, column, missing=NO_NUMBER)[careers.row]
+def _column(careers: Careers, name: str) -> tuple[Table, int, np.ndarray]:
+    """A table and its column, and each season's row of it. `age` is that season's, where the file's may be today's."""
+    if spelling_key(name) != "age":
+        return careers.source, careers.source.require(name), careers.row
+    rows = np.arange(len(careers.age))
+    return Table(careers.source.name, [name], [pa.chunked_array([careers.age])], rows), 0, rows
 
 
 def _value_key(value: str) -> str:

@@ -25,6 +25,10 @@ def test_games_are_found_by_the_words_of_their_header(write, games, other):
     assert main_league(write, games, other) == "AHL"
 
 
+def test_fbrefs_link_to_the_matches_is_no_count(write):
+    assert main_league(write, "MP", "Matches") == "AHL"
+
+
 def test_games_under_any_other_header_can_be_named(write):
     with pytest.warns(KitWarning, match="no games played.*--column games=NAME"):
         assert main_league(write, "Spiele") == "NHL"
@@ -52,8 +56,37 @@ def test_todays_age_gives_way_to_the_birth_or_stops():
     assert ages(rows.assign(dob="1998-01-02")) == [17, 18, 19, 20]
     assert ages(rows.assign(dob="1998-01-02", age=range(18, 22))) == [18, 19, 20, 21]
     assert ages(rows.assign(dob="1998-01-02", age=range(18, 22)), columns={"birth": "dob"}) == [17, 18, 19, 20]
-    with pytest.raises(KitError, match="ages that stay the same from season to season"):
-        read_careers(rows)
+    assert ages(rows[::2].assign(dob="1998-01-02")) == [17, 18, 19]  # no two seasons in a row
+    for own in (rows, rows.assign(season=range(2010, 2018, 2))):
+        with pytest.raises(KitError, match="ages that stay the same from season to season"):
+            read_careers(own)
+
+
+@pytest.mark.parametrize("wanted", ["17:19", ["17", "18"]])
+def test_a_condition_on_age_means_the_age_in_that_season(wanted):
+    rows = pd.DataFrame({"player": "A", "season": range(2015, 2019), "league": "USHL", "dob": 1998})
+    for own in (rows, rows.assign(age=18)):
+        assert transitions(own, "USHL", "USHL", where={"age": wanted}).table["total"].tolist() == [2]
+
+
+def test_a_short_date_of_birth_needs_no_order_of_day_and_month(write):
+    births = pd.DataFrame({"player": ["Ann Roe", "Bo Li"], "dob": ["03/05/98", "04/06/99"]})
+    assert ages(write(SEASONS), births=births) == [17, 18, 17]
+
+
+@pytest.mark.parametrize(
+    "births",
+    [
+        {"name": ["Bo Li", "Ann O\u2019Roe"], "dob": [1999, 1998]},
+        {"id": [1, 2], "name": ["Bo Li", "Ann O'Roe"], "dob": [1999, 1998]},
+        {"id": [1, 2, 3], "name": ["Ann O'Roe", "Bo Li", "Bo Li"], "dob": [1998, 1999, 1970]},
+        {"id": [1, 2], "name": ["O'Roe, Ann", "Li, Bo"], "dob": [1998, 1999]},
+    ],
+    ids=["names alone", "numbered rows", "namesakes", "other spellings"],
+)
+def test_births_go_to_the_right_players_of_careers_with_ids_and_names(write, births):
+    careers = pd.read_csv(write(SEASONS.replace("Roe", "O'Roe"))).assign(player_id=[1, 1, 2])
+    assert ages(careers, births=pd.DataFrame(births)) == [17, 18, 17]
 
 
 def test_births_from_a_second_table(write, tmp_path):
