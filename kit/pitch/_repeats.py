@@ -5,7 +5,10 @@ import pandas as pd
 
 from kit._messages import count, some, warn
 
-_IDENTITY = ["match_id", "period", "time", "team", "type", "x", "y"]
+_IDENTITY = ["match_id", "period", "team", "type"]
+# Two exports may round alike events differently: times to two decimals, and places to one.
+_SAME_MOMENT, _SAME_PLACE = 0.006, 0.06  # seconds, yards
+_NOWHERE = -1000.0  # stands for an unknown place
 _FEWEST_IN_A_COPY = 50  # periods with fewer events could be alike by chance
 
 
@@ -33,13 +36,19 @@ def without_repeats(table: pd.DataFrame, name: str, telling: list[str]) -> pd.Da
 
 
 def _repeated_rows(table: pd.DataFrame) -> np.ndarray:
-    """The rows that tell of the same event as another. Only those that share their time with a neighbour can."""
-    tied = np.diff(table["time"].to_numpy(), prepend=np.nan, append=np.nan) == 0
+    """The rows that tell of the same event as another. Only those that share their moment with a neighbour can."""
+    tied = abs(np.diff(table["time"].to_numpy(), prepend=np.nan, append=np.nan)) <= _SAME_MOMENT
     suspect = tied[:-1] | tied[1:]
-    repeated = np.zeros(len(table), bool)
+    rows = table.loc[suspect, [*_IDENTITY, "x", "y", "goal"]].assign(moment=np.cumsum(~tied[:-1][suspect]))
+    rows = rows.fillna({"x": _NOWHERE, "y": _NOWHERE})
+    rows["event"] = rows.groupby([*_IDENTITY, "moment"], observed=True, sort=False).ngroup()
+    for axis in ("x", "y"):
+        rows = rows.sort_values(["event", axis])
+        rows["event"] = ((rows["event"].diff() != 0) | (rows[axis].diff() > _SAME_PLACE)).cumsum()
     # Where goals were told by the kick-off that follows, only one copy of the shot is marked. That one stays.
-    rows = table.loc[suspect, [*_IDENTITY, "goal"]].sort_values("goal", ascending=False, kind="stable")
-    repeated[rows.index] = pd.util.hash_pandas_object(rows[_IDENTITY], index=False).duplicated()
+    rows = rows.sort_index().sort_values("goal", ascending=False, kind="stable")
+    repeated = np.zeros(len(table), bool)
+    repeated[rows.index] = rows["event"].duplicated()
     return repeated
 
 

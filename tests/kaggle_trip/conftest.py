@@ -32,11 +32,16 @@ def _warm_client():
 
 
 @pytest.fixture
-def kaggle(cold_kaggle, monkeypatch, request):
-    """The stand-in, with a client that starts quickly where the system can fork."""
+def quick_client(monkeypatch, request):
+    """The client starts quickly where the system can fork."""
     if sys.platform == "linux":
         warm = vars(subprocess) | {"run": request.getfixturevalue("_warm_client").run}
         monkeypatch.setattr("kit.kaggle._client.subprocess", SimpleNamespace(**warm))
+
+
+@pytest.fixture
+def kaggle(cold_kaggle, quick_client):
+    """The stand-in."""
     return cold_kaggle
 
 
@@ -65,8 +70,11 @@ def make_kernel(tmp_path, write):
     folder = new_kernel(tmp_path / "mine", competition="cup")
     original = json.loads((folder / "kernel-metadata.json").read_text())
 
-    def make_kernel(*cells, **metadata):
-        if cells:
+    def make_kernel(*cells, script=False, **metadata):
+        if script:  # it starts in a fraction of a notebook's time
+            write("\n".join(cells), "mine/main.py")
+            metadata |= {"code_file": "main.py", "kernel_type": "script"}
+        elif cells:
             (folder / "notebook.ipynb").write_text(json.dumps(new_notebook(list(map(cell, cells)))))
         (folder / "kernel-metadata.json").write_text(json.dumps(original | metadata))
         return folder

@@ -104,7 +104,7 @@ def test_a_name_that_kaggle_would_refuse_after_the_upload(options):
         bundle("out", **{"owner": "tester"} | options)
 
 
-def test_the_owner_comes_from_the_clients_settings(write):
+def test_the_owner_comes_from_the_clients_settings(write, quick_client):
     with pytest.raises(KitError, match=r"give --owner.*kaggle auth login"):
         bundle("out")
     write('{"username": "settled", "key": "made-up"}', "home/.kaggle/kaggle.json").chmod(0o600)

@@ -81,6 +81,14 @@ def test_repeated_events_count_once(two, repeat):
     pd.testing.assert_frame_equal(found.table[columns], two[columns])
 
 
+def test_a_copy_that_was_rounded_is_a_repeat_and_a_pass_a_step_away_is_not(two):
+    with pytest.warns(KitWarning, match=f"left out {len(two):,} repeated events"):
+        read_events(pd.concat([two, two.round({"time": 2, "x": 1, "y": 1})]))
+    one = two[two["type"] == "pass"][:1]
+    others = [one.assign(x=one["x"] + 0.1), one.assign(y=one["y"] + 0.1), one.assign(time=one["time"] + 0.02)]
+    assert len(read_events(pd.concat([two, *others])).table) == len(two) + 3
+
+
 def test_a_repeated_shot_counts_once_where_kick_offs_tell_the_goals(two):
     with pytest.warns(KitWarning, match="kicks off"), pytest.warns(KitWarning, match="repeated events"):
         found = read_events(two.loc[two.index.repeat(2)].drop(columns="goal"))
