@@ -96,6 +96,19 @@ def page(browser, server):
     return Page(browser, server.address)
 
 
+@pytest.fixture
+def _only_the_game(browser):
+    """Hides the other plots, which the server then does not spend its time on."""
+    script = """
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(".picture:not(#game) { display: none !important }");
+    document.adoptedStyleSheets = [sheet];
+    """
+    added = browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": script})
+    yield
+    browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", added)
+
+
 def ink(picture):
     """Which pixels are dark."""
     return imread(io.BytesIO(base64.b64decode(picture["src"].partition(",")[2])))[..., :3].mean(axis=2) < 0.8
@@ -126,6 +139,7 @@ def test_long_names_leave_whole_titles_a_large_pitch_and_one_direction(page, wid
     assert page["summary"].rect["width"] == page["summary"].get_property("scrollWidth")
 
 
+@pytest.mark.usefixtures("_only_the_game")
 def test_the_page_follows_its_choices_and_keeps_them(page, named_model):
     page.open(games=1)
     page.wait_for(lambda: "too few to tell" in page["summary"].text)
