@@ -18,7 +18,15 @@ _PUBLIC_SHARE = 0.5
 
 
 def demo(folder: str | os.PathLike[str] = "kit-demo", *, seed: int = 0) -> Path:
-    """Play a made-up competition, print each step, and return the path of its `submission.csv`."""
+    """Play a made-up competition from results to a scored submission, and print each step.
+
+    Args:
+        folder: where its files are written.
+        seed: of the simulated league.
+
+    Returns:
+        The path of its `submission.csv`.
+    """
     folder = Path(folder)
     files = folder / "simulated"
     results, truth = _write_competition(files, seed)

@@ -25,10 +25,17 @@ _START_SECONDS = 300  # for JAX to find its devices, so that a hung driver canno
 
 @dataclass(frozen=True, repr=False)
 class Runtime:
-    """What `kit.runtime()` found. JAX is imported only when a device is asked about."""
+    """What `kit.runtime()` found. JAX is imported only when a device is asked about.
+
+    Attributes:
+        platform: `kaggle`, `colab` or `local`.
+        mode: on Kaggle, `interactive`, `batch` or `rerun`, which is the scoring run; elsewhere None.
+        input: the folder that holds the inputs.
+        working: the folder to write to.
+    """
 
     platform: Literal["kaggle", "colab", "local"]
-    mode: Literal["interactive", "batch", "rerun"] | None  # on Kaggle; a rerun is the scoring run
+    mode: Literal["interactive", "batch", "rerun"] | None
     input: Path
     working: Path
 
@@ -43,10 +50,18 @@ class Runtime:
 
     @property
     def devices(self) -> int:
+        """How many devices JAX computes on."""
         return len(self._devices)
 
     def folder(self, source: str) -> Path:
-        """The folder of a competition (`slug`), or of a dataset or notebook output (`owner/slug`)."""
+        """The folder of one input, however Kaggle has mounted it.
+
+        Args:
+            source: `slug` for a competition, or `owner/slug` for a dataset or a notebook's output.
+
+        Raises:
+            KitError: if there is no such input, or several.
+        """
         owner, _, slug = source.rpartition("/")
         parents = (self.input / name for name in ("datasets", ORGANIZATIONS, "notebooks"))
         nested = [path for parent in parents for path in parent.glob(f"{owner or '*'}/{slug}")]
@@ -60,7 +75,15 @@ class Runtime:
         return only(found, source, "name it as owner/slug")
 
     def find(self, pattern: str, source: str | None = None) -> Path:
-        """The one input file whose path ends in `pattern`, such as `test.csv` or `*/train*.csv`, in any case."""
+        """The path of one input file.
+
+        Args:
+            pattern: the end of its path, such as `test.csv` or `*/train*.csv`, in any letter case.
+            source: the input to look in, as for `folder`; by default all.
+
+        Raises:
+            KitError: if no file matches, or several do.
+        """
         root = self.input if source is None else self.folder(source)
         found = [path for path in files_under(root) if matches_end(path.relative_to(root), pattern)]
         if not found:
@@ -85,9 +108,15 @@ class Runtime:
     @staticmethod
     @contextmanager
     def place(job: Literal["sequential", "batched"]) -> Iterator[None]:
-        """Run JAX code on the device that suits it: a loop of small steps on the CPU, the rest on the accelerator.
+        """A context that runs JAX code on the device that suits it.
 
         Matrix products keep full float32 precision, where a TPU would round them to bfloat16.
+
+        Args:
+            job: `sequential`, a loop of small steps, runs on the CPU; `batched` runs on the accelerator.
+
+        Raises:
+            KitError: if JAX cannot start.
         """
         import jax
 
@@ -109,8 +138,14 @@ def runtime(require: str | None = None) -> Runtime:
     """Where this code runs. Without `require`, JAX is not started, so its settings can still be made afterwards.
 
     Args:
-        require: `cpu`, `gpu` or `tpu`; an error if JAX has another. One that a push asked for gives a warning
-            instead, since an error in a scoring run would cost a submission.
+        require: `gpu` or `tpu`, to stop unless JAX computes on one; `cpu` checks nothing. A missing accelerator that
+            only a push asked for gives a warning, since an error in a scoring run would cost a submission.
+
+    Returns:
+        The platform, the folders and the accelerator.
+
+    Raises:
+        KitError: if `require` is unknown, or is a GPU or TPU that JAX does not see.
     """
     found = _detect()
     # A push's request is checked once. Later, this process may hold the accelerator, and no other would see it.

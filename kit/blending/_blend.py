@@ -71,10 +71,11 @@ def blend(
         members: a manifest with the columns `file` and `score`; a folder of pairs such as `oof_NAME.npy` and
             `test_NAME.npy`; a table with a column for each; or a list or dict of paths, DataFrames and arrays.
         scores: the members' public scores, where they come without a manifest.
-        metric: what the scores measure. A name that the kit does not know needs `higher_is_better`, as does a
-            function of the truth and the predictions.
-        method: by default `leaderboard` where the metric allows it, and else `exponential`. With `truth`, the
-            simplest that cross-validates within noise of the best.
+        metric: what the scores measure. A name that the kit does not know needs `higher_is_better`, as does a function
+            of the truth and the predictions.
+        higher_is_better: the direction of a metric that the kit does not know.
+        method: by default `leaderboard` where the metric allows it, and else `exponential`. With `truth`, the simplest
+            that cross-validates within noise of the best.
         sharpness: b in exp(b x (best - score)). Given alone, it selects exponential weights.
         weights: your own, in place of scores. To make an earlier blend again, give its recipe.
         public_rows: how many rows the public leaderboard scores.
@@ -90,18 +91,27 @@ def blend(
         clip: `{column: (low, high)}`; None leaves a side open.
         sample: the competition's sample, which sets the header and the order of the rows.
         kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
+        id_column: the column of ids, where it is not found.
         allow_odd_members: blend a member that seems inverted, swapped or on another scale, or seems too good.
-        allow_overrides: a member with only some of the ids replaces the finished blend's values for those. It needs
-            no score, and `Blend.changes` lists what it did.
+        allow_overrides: a member with only some of the ids replaces the finished blend's values for those. It needs no
+            score, and `Blend.changes` lists what it did.
         progress: show a bar while methods are cross-validated.
 
-    >>> import pandas as pd
-    >>> first = pd.DataFrame({"id": ["a", "b"], "won": [0.8, 0.4]})
-    >>> second = pd.DataFrame({"id": ["b", "a"], "won": [0.8, 0.4]})
-    >>> blend([first, second], [0.61, 0.62], metric="log-loss", method="exponential").submission
-      id  won
-    0  a  0.7
-    1  b  0.5
+    Returns:
+        The blend, with its weights and recipe. `save` writes it.
+
+    Raises:
+        KitError: for a missing metric, options that conflict, or a member that is invalid, lacks ids or seems to be a
+            mistake.
+
+    Examples:
+        >>> import pandas as pd
+        >>> first = pd.DataFrame({"id": ["a", "b"], "won": [0.8, 0.4]})
+        >>> second = pd.DataFrame({"id": ["b", "a"], "won": [0.8, 0.4]})
+        >>> blend([first, second], [0.61, 0.62], metric="log-loss", method="exponential").submission
+          id  won
+        0  a  0.7
+        1  b  0.5
     """
     inputs: list[object] = [members, out_of_fold, sample, truth, public_ids, recipe]
     recipe = recipe if recipe is None or isinstance(recipe, Recipe) else Recipe.load(recipe)

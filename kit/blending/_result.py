@@ -30,7 +30,7 @@ _PRINTED_CHANGES = 60  # about a tournament's games; `changes` has them all
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Blend:
-    """A blended submission and how it was made. Printing it shows each member's weight."""
+    """A blended submission and how it was made; `blend` returns it. Printing it shows each member's weight."""
 
     _choice: Choice
     _aligned: Aligned
@@ -42,6 +42,7 @@ class Blend:
 
     @property
     def submission(self) -> "pd.DataFrame":
+        """The finished table, after any shift, clip and override."""
         return self._table.to_frame()
 
     @property
@@ -77,11 +78,12 @@ class Blend:
 
     @property
     def sharpness(self) -> float | None:
+        """The b of exponential weights; None where the method has none."""
         return self.recipe.sharpness
 
     @property
     def kind(self) -> Kind:
-        """Of the submission."""
+        """The kind of submission, such as binary or regression."""
         metric = find_metric(self.recipe.metric)
         is_rounded = metric is not None and metric.reads == "numbers"
         if self.recipe.decision is None:
@@ -90,6 +92,7 @@ class Blend:
 
     @property
     def effective_members(self) -> float:
+        """How many equal weights would be as concentrated: 1 / sum(w^2), with the sizes w scaled to sum to 1."""
         return effective_members(np.abs(self._weights) / np.abs(self._weights).sum())
 
     @property
@@ -98,13 +101,33 @@ class Blend:
         return self._choice.predict(self.recipe.weights) if self._choice.predict else None
 
     def predict_score(self, weights: PerMember) -> Estimate:
-        """The public score of other weights for the same members, pooled in the same way."""
+        """The public score of other weights for the same members, pooled in the same way.
+
+        Args:
+            weights: one for each member, in their order or by name.
+
+        Returns:
+            The `score` and its standard `error`.
+
+        Raises:
+            KitError: if this blend's score cannot be predicted, or the weights do not match the members.
+        """
         if self._choice.predict is None:
             raise KitError("this blend's public score cannot be predicted; blend with method='leaderboard' to see why")
         return self._choice.predict(dict(zip(self._names, per_member(weights, self._names, "weight"), strict=True)))
 
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
-        """Validate the blend, then write it. Its recipe and predicted score go into `.blends` beside it."""
+        """Validate the blend, then write it. Its recipe and predicted score go into `.blends` beside it.
+
+        Args:
+            path: the file to write.
+
+        Returns:
+            The validator's report.
+
+        Raises:
+            KitError: if the blend is invalid or has no ids, or the path is one of its inputs.
+        """
         refuse_overwrite(path, self._inputs)
         if self._aligned.template.id_columns == [ROW_NUMBER]:
             raise KitError("no member has ids, so a submission needs the sample's (--sample)")
@@ -117,6 +140,14 @@ class Blend:
         return report
 
     def save_recipe(self, path: str | os.PathLike[str]) -> None:
+        """Write the recipe, which `blend(members, recipe=path)` follows.
+
+        Args:
+            path: the JSON file to write.
+
+        Raises:
+            KitError: if the path is one of the blend's inputs.
+        """
         refuse_overwrite(path, self._inputs)
         self.recipe.save(path)
 
@@ -127,6 +158,14 @@ class Blend:
         return ["weights", "correlation", *["calibration"] * has_chances]
 
     def plot_weights(self, *, ax: "Axes | None" = None) -> "Axes":
+        """A bar for each member's weight, the largest first.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         from kit._plotting import label_rows, new_axes
 
         ax, order = new_axes(ax, title="Weights", xlabel="weight"), np.argsort(-self._weights, kind="stable")
@@ -136,7 +175,14 @@ class Blend:
         return ax
 
     def plot_correlation(self, *, ax: "Axes | None" = None) -> "Axes":
-        """How alike the members are. Those least like the rest have most to add."""
+        """How alike the members are. Those least like the rest have most to add.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         from kit._plotting import label_rows, new_axes
 
         ax, between = (
@@ -151,7 +197,17 @@ class Blend:
         return ax
 
     def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The blend beside the best member, on the rows that it was fitted to."""
+        """The calibration of the blend and of the best member, on the rows that the blend was fitted to.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+
+        Raises:
+            KitError: unless the blend is of probabilities and was given the truth.
+        """
         from kit._plotting import plot_calibration
 
         data = self._labelled

@@ -12,10 +12,22 @@ _FAR_AHEAD = 4  # median gaps among the rest
 
 
 def exponential_weights(losses: ArrayLike, sharpness: float | None = None) -> np.ndarray:
-    """Weights exp(b x (best - loss)) that sum to 1, where b is the sharpness.
+    """Weights in proportion to exp(b x (best - loss)), from the notebook "Exponentially Weighted Ensemble".
 
-    >>> exponential_weights([0.99661, 0.99695, 1.00523], sharpness=490).round(3)
-    array([0.537, 0.455, 0.008])
+    Args:
+        losses: each member's score, where lower is better. Negate a score where higher is.
+        sharpness: b; 0 gives equal weights. By default the median member behind the best counts for 1 / (n + 1) of it,
+            where there are n members that are no outliers.
+
+    Returns:
+        A weight for each loss. They sum to 1.
+
+    Raises:
+        KitError: if the sharpness is negative or not finite.
+
+    Examples:
+        >>> exponential_weights([0.99661, 0.99695, 1.00523], sharpness=490).round(3)
+        array([0.537, 0.455, 0.008])
     """
     losses = np.asarray(losses, float)
     if sharpness is None:

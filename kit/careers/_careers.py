@@ -28,14 +28,22 @@ _FEWEST_INTAKES = 3
 class Careers(Displayed):
     """Players' seasons, in the order of player and age, with gap years filled in.
 
+    `read_careers` returns it. The arrays have an element for each season.
+
     Attributes:
-        leagues: the main leagues, the most played first. `state` counts on from them: the gap year, then the exit.
+        leagues: the main leagues, the most played first.
+        players: the players' names or ids.
         tournaments: the competitions that were not taken for leagues.
         last_season: the year in which the data's last season starts.
         columns: the header of the column that each role was read from.
         files: the names of the tables that were read.
         notes: what was set aside or doubted.
-        next_state: `RUNNING` where the data does not say.
+        source: the table that was read.
+        player: the player's position in `players`.
+        season: the year in which the season starts.
+        age: the player's age.
+        state: the league's position in `states`.
+        next_state: the next season's state; `len(states)` for the exit, and -1 where the data does not say.
         row: the position in `source` that the season's other columns come from.
     """
 
@@ -56,6 +64,7 @@ class Careers(Displayed):
 
     @property
     def states(self) -> list[str]:
+        """The leagues, and then the gap year."""
         return [*self.leagues, GAP]
 
     @property
@@ -98,8 +107,8 @@ def read_careers(
         source: a file or a DataFrame, with a row for each player, season and competition.
         births: a table with a row for each player and a year or date of birth, which then gives the ages. Its other
             columns can serve as conditions.
-        columns: the header for a role whose column is not found, such as `{"games": "Spiele"}`, or `None` where a
-            role has no column. The roles are `player`, `season`, `league`, `age`, `birth`, `games` and `team`.
+        columns: the header for a role whose column is not found, such as `{"games": "Spiele"}`, or `None` where a role
+            has no column. The roles are `player`, `season`, `league`, `age`, `birth`, `games` and `team`.
         tournaments: competitions that are no leagues, beside those that are known by name.
         leagues: competitions that are leagues, whatever their names suggest.
         last_season: the last season that the data covers in full. Later rows are left out.
@@ -110,9 +119,10 @@ def read_careers(
     Raises:
         KitError: for a missing or ambiguous column, a bad value, or ages that do not advance with the seasons.
 
-    >>> rows = {"player": "Ann", "season": [199900, 200102, 200102], "league": ["A", "A", "B"], "games": [9, 2, 30]}
-    >>> read_careers(pd.DataFrame(rows).assign(birth_year=1980)).seasons[["age", "league"]].to_numpy().tolist()
-    [[19, 'A'], [20, '(gap year)'], [21, 'B']]
+    Examples:
+        >>> rows = {"player": "Ann", "season": [199900, 200102, 200102], "league": ["A", "A", "B"], "games": [9, 2, 30]}
+        >>> read_careers(pd.DataFrame(rows).assign(birth_year=1980)).seasons[["age", "league"]].to_numpy().tolist()
+        [[19, 'A'], [20, '(gap year)'], [21, 'B']]
     """
     named = dict(columns or {})
     expected = expected_headers(named)

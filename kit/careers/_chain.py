@@ -28,6 +28,8 @@ class Chain(Displayed):
     """The chance of each next season, by age and league. Fit it once to ask it several questions.
 
     Attributes:
+        careers: what it was fitted to.
+        ladder: the leagues' order, if there is one.
         chosen: the seasons that count as evidence: those whose next one is known, and which meet the condition.
         lasting: whether the condition holds for whole careers, as a birthplace does and a season's form does not.
     """
@@ -43,6 +45,7 @@ class Chain(Displayed):
 
     @cached_property
     def ages(self) -> range:
+        """From the youngest age in the careers to the oldest."""
         return range(int(self.careers.age.min()), int(self.careers.age.max()) + 1)
 
     @cached_property
@@ -66,42 +69,69 @@ class Chain(Displayed):
         return {level: ranked[level_of[ranked] == level] for level in dict.fromkeys(level_of[ranked])}
 
     def chances(self, age: int, *, later: bool = False) -> np.ndarray:
-        """(states, states + 1) for the season after this age, the exit last. Outside the data's ages, the nearest.
+        """The chances of each move in the season after an age.
 
         Args:
+            age: at the origin. Outside the data's ages, the nearest is used.
             later: for a season after the one that met the condition, which then holds only if it lasts.
+
+        Returns:
+            An array of shape (states, states + 1), with the exit last.
         """
         at = self._nearest(age)
         chances = self._everyone.over(self._regression.matrix(at), at)
         return chances if self._group is None or (later and not self.lasting) else self._group.over(chances, at)
 
     def counts(self, age: int, *, everyone: bool = False) -> np.ndarray:
-        """(states, states + 1): how many players of this age made each move."""
+        """How many players of an age made each move.
+
+        Args:
+            age: at the origin.
+            everyone: count all players, even in a chain that `given` has narrowed.
+
+        Returns:
+            An array of shape (states, states + 1), with the exit last.
+        """
         layer = self._everyone if everyone or self._group is None else self._group
         return layer.moves.matrix(self._nearest(age)) * (age in self.ages)
 
     def strength(self, age: int) -> float:
-        """How many players a cell of this age borrows."""
+        """How strongly chances are shrunk: the number of players that the prior counts for.
+
+        Args:
+            age: at the origin.
+        """
         return float((self._group or self._everyone).strength[self._nearest(age)])
 
     def _nearest(self, age: int) -> int:
         return min(max(age - self.ages.start, 0), len(self.ages) - 1)
 
     def matrix(self, age: int) -> pd.DataFrame:
-        """`chances` with its labels: a row for each league, and a column for each next season."""
+        """`chances` with its labels: a row for each league, and a column for each next season.
+
+        Args:
+            age: at the origin.
+        """
         states = self.careers.states
         return pd.DataFrame(self.chances(age), pd.Index(states, name="from"), pd.Index([*states, EXIT], name="to"))
 
     def given(self, seasons: np.ndarray) -> Self:
-        """The chain of the players in these seasons, shrunk toward that of all players."""
+        """The chain of the players in these seasons, shrunk toward that of all players.
+
+        Args:
+            seasons: true for each of the careers' seasons that meets the condition.
+        """
         chosen, lasting = self.chosen & seasons, bool((seasons == seasons[self.careers.career_end]).all())
         group = fit_layer(self._recount(chosen), self._everyone.forecast)
         return replace(self, chosen=chosen, lasting=lasting, _group=group)
 
     def before(self, goal: np.ndarray) -> Self:
-        """The chain of the players who have had no earlier season in these states, a mask.
+        """The chain of the players who have had no earlier season in the goal.
 
         Those who have been there return more easily than others arrive, and would inflate everyone's chance.
+
+        Args:
+            goal: true for each state of the goal, as `mask` gives it.
         """
         there = goal[self.careers.state]
         earlier = np.cumsum(there) - there
@@ -117,7 +147,17 @@ class Chain(Displayed):
         return moves._replace(counts=_count(age, self._pair[chosen], moves.counts.shape))
 
     def find(self, name: str) -> dict[str, np.ndarray]:
-        """The states of a league, of a level, or of several that are joined by `+`, under its proper name."""
+        """Look up the states that a name stands for.
+
+        Args:
+            name: a league, a level, or several that are joined by `+`, in any spelling.
+
+        Returns:
+            One item, from the name as the data spells it to the states' numbers.
+
+        Raises:
+            KitError: for a name that is no level and no player's main league.
+        """
         known = self.levels | {league: np.array([at]) for at, league in enumerate(self.careers.states)}
         spelling = {spelling_key(each): each for each in known}
         parts = [name] if spelling_key(name) in spelling else name.split("+")
@@ -128,6 +168,11 @@ class Chain(Displayed):
         return {"+".join(proper): pd.unique(np.concatenate([known[each] for each in proper]))}
 
     def mask(self, states: np.ndarray) -> np.ndarray:
+        """For each state, whether it is one of these.
+
+        Args:
+            states: their numbers.
+        """
         return np.isin(np.arange(len(self.careers.states)), states)
 
     def _explain_absence(self, name: str, known: Collection[str]) -> str:
@@ -137,7 +182,7 @@ class Chain(Displayed):
         return f"no player has {quote(name)} as the main league of a season{hint}"
 
     def report(self) -> list[str]:
-        """What any result should say of how the leagues were taken."""
+        """Lines that name the leagues off the ladder, and the tournaments that were left out."""
         lines = []
         if missing := self.off_ladder:
             share = np.append(self.places < 0, False)[self.careers.state].mean()
@@ -159,11 +204,12 @@ def fit_chain(careers: ChainSource, ladder: LadderSource = "auto", **reading: An
     """Count the moves, and shrink thin cells toward nearby ages and toward a regression on age and league.
 
     Args:
+        careers: `Careers`, a table for `read_careers`, or a `Chain`.
         ladder: a `Ladder`, its table, `"hockey"` or `None`. `"auto"` is hockey's for hockey careers, and else none.
-        reading: the options of `read_careers`, for careers that are still to be read.
+        **reading: the options of `read_careers`, for careers that are still to be read.
 
     Returns:
-        The chain, which stands for the careers in any question.
+        The chain, which `recommend` and `transitions` take in place of the careers.
 
     Raises:
         KitError: for careers that cannot be read or show no move, and for a ladder with none of their leagues.

@@ -32,7 +32,8 @@ class Ladder(Displayed):
 
     The best league of the lowest level is worth 1 point, and a move earns the difference in worth.
 
-    Attributes:
+    Args:
+        levels: each level's leagues, by the level's name.
         costs: what a season in a league costs, in money.
         scholarships: what a season in a league can be expected to bring, in the same money.
         growth: how many times a level is worth the one below it.
@@ -41,8 +42,12 @@ class Ladder(Displayed):
         discount: what a reward is worth a season earlier.
         money_per_point: how much money weighs as much as a point.
 
-    >>> Ladder({"top": ["A", "B"], "youth": ["C"]}).table["worth"].tolist()
-    [2.0, 1.5, 1.0]
+    Raises:
+        KitError: for an empty level, a league that is listed twice, or a setting or an amount out of its range.
+
+    Examples:
+        >>> Ladder({"top": ["A", "B"], "youth": ["C"]}).table["worth"].tolist()
+        [2.0, 1.5, 1.0]
     """
 
     levels: Mapping[str, Sequence[str]]
@@ -91,17 +96,30 @@ class Ladder(Displayed):
         return table
 
     def places(self, leagues: Sequence[str]) -> np.ndarray:
-        """Each league's row in `table`, or -1 for one that the ladder lacks."""
+        """Each league's row in `table`, or -1 for one that the ladder lacks.
+
+        Args:
+            leagues: their names, in any spelling.
+        """
         rows = {spelling_key(league): row for row, league in enumerate(self.table["league"])}
         return np.array([rows.get(spelling_key(league), -1) for league in leagues], int)
 
     def rewards(self, leagues: Sequence[str]) -> np.ndarray:
-        """The points for a move from each league (rows) to each, and to the exit (the last column).
+        """The points for each move between these leagues.
 
-        The exit, and a league that the ladder lacks, are worth nothing and cost nothing.
+        A move earns the difference in worth, times `down_penalty` if that is negative, plus (scholarship - cost) /
+        `money_per_point` of the new league. The exit, and a league that the ladder lacks, are worth nothing and cost
+        nothing.
 
-        >>> Ladder({"top": ["A"], "youth": ["B"]}, costs={"B": 5000}).rewards(["A", "B"]).tolist()
-        [[0.0, -1.5, -2.0], [1.0, -0.5, -1.0]]
+        Args:
+            leagues: their names.
+
+        Returns:
+            A row for each origin, and a column for each destination and then the exit.
+
+        Examples:
+            >>> Ladder({"top": ["A"], "youth": ["B"]}, costs={"B": 5000}).rewards(["A", "B"]).tolist()
+            [[0.0, -1.5, -2.0], [1.0, -0.5, -1.0]]
         """
         places = np.append(self.places(leagues), -1)
         worth = np.append(self.table["worth"], 0)[places]
@@ -116,6 +134,7 @@ class Ladder(Displayed):
 
 
 HOCKEY = Ladder(_hockey.LEVELS)
+"""Ice hockey's ladder, which is the default for careers that have one of its professional leagues."""
 LadderSource: TypeAlias = "Ladder | Source | Literal['auto', 'hockey', 'none'] | None"
 
 
@@ -126,7 +145,14 @@ def read_ladder(source: Source, **settings: Any) -> Ladder:
     `rank` (1 is the best; it replaces the order of the rows), `cost` and `scholarship`.
 
     Args:
-        settings: those of `Ladder`, such as `growth`.
+        source: a file or a DataFrame.
+        **settings: those of `Ladder`, such as `growth`.
+
+    Returns:
+        The ladder.
+
+    Raises:
+        KitError: for a missing column, a league or rank that is given twice, a bad amount, or levels out of order.
     """
     expected = ["league", "level", "rank", *(name for names in _MONEY.values() for name in names)]
     table = read_table(source, name="the ladder", expected=expected)

@@ -31,7 +31,12 @@ def recommend(
 ) -> Recommendation:
     """The best path for a player of this age in this league, the other next steps, and the evidence for each.
 
+    The decision process follows Le Miroir's post on a career recommender for HockeyAI; `solve` gives its equation.
+
     Args:
+        careers: as for `fit_chain`.
+        league: where the player is now.
+        age: the player's, in that season.
         target: leagues or levels, where the path ends; by default the ladder's best league.
         ladder: as for `fit_chain`.
         where: what the player has in common with those who count, by column: a value, a list, or `(low, high)`.
@@ -40,10 +45,17 @@ def recommend(
         min_players: how many players of that age and league must have made a move for it to be an aim. By default
             three, or fewer where no route to the target has so many.
 
-    >>> from kit.careers import simulate_careers
-    >>> advice = recommend(simulate_careers(2000), "USHL", 17, target="NHL")
-    >>> advice.path["league"].iloc[[0, -1]].tolist()
-    ['USHL', 'NHL']
+    Returns:
+        The path and its evidence.
+
+    Raises:
+        KitError: for an unknown league or target, a missing ladder where one is needed, or a start that no player had.
+
+    Examples:
+        >>> from kit.careers import simulate_careers
+        >>> advice = recommend(simulate_careers(2000), "USHL", 17, target="NHL")
+        >>> advice.path["league"].iloc[[0, -1]].tolist()
+        ['USHL', 'NHL']
     """
     if objective not in (None, *OBJECTIVES):
         raise KitError(f"found the objective {quote(objective)}, expected {' or '.join(OBJECTIVES)}")

@@ -27,11 +27,17 @@ class Recommendation(Displayed):
     In the tables, `made` of `total` players made the move; its `chance` is shrunk, and lies from `low` to `high`.
 
     Attributes:
+        target: the leagues or levels where the path should end.
+        objective: `chance` or `reward`.
+        min_players: how many players had to have made a move for it to be an aim.
+        condition: `where`, in words.
         observed: how often such players reach the target when they move as in the data.
         value: the objective under the best aims. It ranks plans, and is no forecast.
         path: an `age` and a `league` for the start, and for each season after it if every aim succeeds.
         alternatives: each next league that such players went to, the best first, with the `target_chance` of the
             players there, the `value` of aiming for it, whether it is `open` as an aim, and the best `route` on.
+        reaches_target: whether the path ends in the target.
+        chain: the chain of all the careers.
     """
 
     target: str
@@ -47,14 +53,16 @@ class Recommendation(Displayed):
 
     @property
     def observed_chance(self) -> float:
+        """The probability in `observed`."""
         return self.observed.probability
 
     @property
     def start(self) -> str:
+        """The league, the age and any condition, in words."""
         return f"{self.path['league'][0]} at {self.path['age'][0]}" + f" ({self.condition})" * bool(self.condition)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The whole recommendation as plain values, which is what `--json` prints."""
         path, alternatives = (
             json.loads(table.to_json(orient="records", double_precision=15)) for table in (self.path, self.alternatives)
         )
@@ -79,7 +87,15 @@ class Recommendation(Displayed):
         }
 
     def plot(self, routes: int = 4, ax: "Axes | None" = None) -> "Axes":
-        """The best path, and the routes through the next best steps."""
+        """The best path, and the routes through the next best steps.
+
+        Args:
+            routes: how many of the open next steps to draw.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         title = f"From {self.start} to {self.target}: observed chance {percent(self.observed_chance)}"
         return plot_routes(self.path, self.alternatives[self.alternatives["open"]].head(routes), self.chain, title, ax)
 

@@ -26,8 +26,14 @@ _FIRST_BIRTH, _LAST_SEASON = 1980, 2024
 def simulate_careers(players: int = 5000, seed: int = 0) -> pd.DataFrame:
     """Seasons of made-up players, who drift toward leagues that suit their skill and lie near their birthplace.
 
-    The columns are `player`, `season`, `league`, `age`, `games`, `birthplace` and `points_per_game`.
     The leagues' names are real, and nothing else is.
+
+    Args:
+        players: how many to make up.
+        seed: of the random numbers.
+
+    Returns:
+        A row for each season, with `player`, `season`, `league`, `age`, `games`, `birthplace` and `points_per_game`.
     """
     random = np.random.default_rng(seed)
     names = np.array(list(_LEAGUES), object)

@@ -15,8 +15,15 @@ NO_AIM = -1
 
 
 class Plan(NamedTuple):
-    values: np.ndarray  # (ages + 1, states): the discounted reward to come
-    aims: np.ndarray  # (ages, states): the state to aim for, or NO_AIM where none beats the usual
+    """What `solve` found.
+
+    Attributes:
+        values: the discounted reward to come, of shape (ages + 1, states).
+        aims: the state to aim for, of shape (ages, states); -1 where no aim beats moving as players usually do.
+    """
+
+    values: np.ndarray
+    aims: np.ndarray
 
 
 def aim_values(chances: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,6 +50,12 @@ def solve(
 
     Each matrix may be one of SciPy's sparse ones. Only one age's are dense at a time.
 
+    An aim succeeds at its observed chance, and if it fails the season goes as usual. From the last age back:
+
+        gain[j] = reward[j] + discount x next value[j]
+        usual   = sum over j of chance[j] x gain[j]
+        value   = the largest of usual, and usual + chance[j] x (gain[j] - usual) for each open aim j
+
     Args:
         chances: from an age, counted from 0, to its (states, states + 1) chances; the last column is the exit.
         allowed: from an age to the (states, states) aims that are open. Aiming for nothing always is.
@@ -52,7 +65,7 @@ def solve(
         discount: what a reward is worth a season earlier.
 
     Returns:
-        The `values` and the `aims`, by backward induction on usual + chance x (gain - usual).
+        The `values` and the `aims`.
 
     Raises:
         KitError: for a matrix of another shape.

@@ -28,6 +28,8 @@ class Transitions(Displayed):
     Attributes:
         table: `from`, `to` and any `group`; `made` of `total` did so; the shrunk `probability`, from `low` to `high`.
             For `ever`, also how many careers are still `running` without having got there.
+        title: what the table shows, in words.
+        chain: the chain that it was made from.
     """
 
     table: pd.DataFrame
@@ -35,17 +37,36 @@ class Transitions(Displayed):
     chain: Chain
 
     def matrix(self, column: str = "probability") -> pd.DataFrame:
-        """One column of the table, with a row for each origin and a column for each destination."""
+        """One column of the table, with a row for each origin and a column for each destination.
+
+        Args:
+            column: such as `probability`, `made` or `total`.
+        """
         keys = [key for key in ("from", "group") if key in self.table]
         wide = self.table.pivot_table(column, keys, "to", aggfunc="first", sort=False)
         return wide[list(self.table["to"].unique())]
 
     def plot(self, most: int = 16, ax: "Axes | None" = None) -> "Axes":
-        """A heat map of the `most` busiest rows and columns, with each cell's count."""
+        """A heat map of the chances, with each cell's count.
+
+        Args:
+            most: how many of the busiest rows and columns to draw.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         return plot_heat_map(self.matrix(), self.matrix("made"), self.matrix("total"), most, self.title, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table."""
+        """Write `table`.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the careers were read from that file.
+        """
         refuse_overwrite(path, self.chain.careers.files)
         write_table(self.table, path)
 

@@ -41,8 +41,9 @@ def transitions(
     """Counts, chances and intervals of the moves from each origin to each destination.
 
     Args:
-        origins, destinations: leagues, levels, or sets such as `"OHL+WHL"`. A level stands for each of its leagues.
-            By default all, or with `ever` the twelve best or most played destinations.
+        careers: as for `fit_chain`.
+        origins: leagues, levels, or sets such as `"OHL+WHL"`; by default all. A level stands for each of its leagues.
+        destinations: likewise; by default all, or with `ever` the twelve best or most played.
         ever: in any later season, counting players; otherwise in the next, counting seasons.
         levels: keep each level whole, and by default go between levels.
         age: at the origin.
@@ -50,9 +51,16 @@ def transitions(
         by: `"age"` or a column, for a group of rows for each value. Numbers come in three bands.
         ladder: as for `fit_chain`.
 
-    >>> from kit.careers import simulate_careers
-    >>> transitions(simulate_careers(500), "junior", "professional", ever=True, levels=True).table.shape
-    (1, 8)
+    Returns:
+        The table, with its plot.
+
+    Raises:
+        KitError: for an unknown league, `levels` without a ladder, no matching season, or over ten million rows.
+
+    Examples:
+        >>> from kit.careers import simulate_careers
+        >>> transitions(simulate_careers(500), "junior", "professional", ever=True, levels=True).table.shape
+        (1, 8)
     """
     chain = fit_chain(careers, ladder)
     if levels and chain.ladder is None:

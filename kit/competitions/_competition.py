@@ -23,12 +23,19 @@ class Competition(Displayed):
     Args:
         folder: holds the competition's files.
         sample: the sample submission, where it is not the folder's own.
+        progress: show a progress bar.
+
+    Attributes:
+        name: what `kit compete` calls it.
+        slug: its name in its address on Kaggle.
+        metric: the leaderboard's.
+        sample_names: patterns for the sample's file name, the preferred one first.
     """
 
-    name: ClassVar[str]  # after `kit compete`
-    slug: ClassVar[str]  # in its address on Kaggle
+    name: ClassVar[str]
+    slug: ClassVar[str]
     metric: ClassVar[str]
-    sample_names: tuple[str, ...] = ("sample_submission",)  # best first
+    sample_names: tuple[str, ...] = ("sample_submission",)
 
     def __init__(
         self, folder: str | os.PathLike[str], *, sample: str | os.PathLike[str] | None = None, progress: bool = True
@@ -38,11 +45,22 @@ class Competition(Displayed):
 
     @classmethod
     def simulate(cls, folder: str | os.PathLike[str]) -> Path:
-        """Write made-up files in the competition's format, to try things out before a download."""
+        """Write made-up files in the competition's format, to try things out before a download.
+
+        Args:
+            folder: where to write them.
+
+        Returns:
+            The folder.
+
+        Raises:
+            KitError: if the competition has no simulated files.
+        """
         raise KitError(f"{cls.name} has no simulated files")
 
     @cached_property
     def sample(self) -> Template:
+        """The sample submission, as it was read."""
         return Template.read(self._sample_path or self.folder.require(*self.sample_names))
 
     @abstractmethod
@@ -54,12 +72,29 @@ class Competition(Displayed):
         return f"{count(len(self.sample.ids), 'row')} in {self.sample.table.name}"
 
     def write_submission(self, path: str | os.PathLike[str] = "submission.csv") -> Report:
-        """Forecast, validate against the sample, and only then write."""
+        """Forecast, validate against the sample, and only then write.
+
+        Args:
+            path: the file to write.
+
+        Returns:
+            The validator's report.
+
+        Raises:
+            KitError: if the forecasts are invalid, or the path is one of the competition's inputs.
+        """
         self.refuse_overwrite(path)
         return write_submission(self.forecast(), path, sample=self.sample, metric=self.metric)
 
     def refuse_overwrite(self, path: str | os.PathLike[str]) -> None:
-        """Of the folder's tables, an output may replace only an earlier submission."""
+        """Stop before an output replaces an input. An earlier submission may be replaced.
+
+        Args:
+            path: the output.
+
+        Raises:
+            KitError: if it is the sample, or another of the folder's tables that is no submission.
+        """
         refuse_overwrite(path, [self._sample_path, *self.folder.files_like("*sample*")])
         if user_path(path).resolve() in map(Path.resolve, self.folder.tables):
             is_submission = read_table(path).header == self.sample.header

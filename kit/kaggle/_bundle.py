@@ -33,15 +33,23 @@ Content = bytes | Path | Table  # of a file in a bundle
 
 @dataclass(frozen=True)
 class Bundle:
-    """A folder that `kaggle datasets create` takes as it is."""
+    """A folder that `kaggle datasets create` takes as it is.
 
-    dataset: str  # owner/slug
+    Attributes:
+        dataset: its name, as `owner/slug`.
+        stamp: a hash of its content, by which a kernel knows the right version.
+        folder: where it was built.
+        holds: `kit`, `data`, `code` or `wheels`.
+    """
+
+    dataset: str
     stamp: str
     folder: Path
     holds: Contents = "kit"
 
     @property
     def attachment(self) -> Attachment:
+        """The dataset's name, stamp and kind of content, which a kernel checks."""
         return Attachment(self.dataset, self.stamp, self.holds)
 
     @property
@@ -50,7 +58,14 @@ class Bundle:
         return loader_lines([self.attachment])
 
     def named(self, dataset: str) -> Self:
-        """The same content for another dataset. The folder's metadata is rewritten."""
+        """The same content for another dataset. The folder's metadata is rewritten.
+
+        Args:
+            dataset: the new name, as `owner/slug`.
+
+        Raises:
+            KitError: for a slug that Kaggle would refuse.
+        """
         slug = check_slug(dataset.split("/")[1], "the dataset's slug", shortest=6)
         licenses = [{"name": "apache-2.0" if self.holds == "kit" else "other"}]
         write_json(
@@ -75,6 +90,10 @@ def bundle(
 
     Args:
         folder: new, empty, or an earlier bundle.
+        owner: your Kaggle name; by default the client's.
+        slug: the dataset's; by default one that says what it holds.
+        manifest: a blend's manifest, which goes in with its members.
+        files: further data files.
         code: your own modules and packages.
         wheels: wheel files, folders of them, or `name==version` to download one for Kaggle's image.
 

@@ -48,14 +48,24 @@ class CallError(KitError):
 
 @dataclass(frozen=True)
 class Client:
-    """How patiently Kaggle is called. All values are seconds."""
+    """Calls the official `kaggle` command, with time limits.
+
+    Args:
+        call_limit: the seconds that one call may take.
+        transfer_limit: the seconds that an upload or a download may take.
+        poll_interval: the seconds between two checks on a run or a score.
+    """
 
     call_limit: float = 120
     transfer_limit: float = 3600
     poll_interval: float = 10
 
     def owner(self) -> str:
-        """The user's Kaggle name, from the client's own settings."""
+        """The user's Kaggle name, from the client's own settings.
+
+        Raises:
+            KitError: if neither `KAGGLE_USERNAME` nor the client gives one.
+        """
         if name := os.environ.get("KAGGLE_USERNAME"):
             return name
         try:
@@ -64,9 +74,20 @@ class Client:
             raise KitError(f"found no Kaggle user name; give --owner, or set KAGGLE_USERNAME ({error})") from error
 
     def call(self, *arguments: object, expect: str = "", transfer: bool = False) -> re.Match[str]:
-        """Run one command and return the match of `expect` in its output.
+        """Run one `kaggle` command.
 
         The client exits with 0 on many failures, so success is only ever what `expect` proves.
+
+        Args:
+            *arguments: its words, such as `"kernels", "status", name`.
+            expect: a regular expression that its output must hold.
+            transfer: allow it `transfer_limit` in place of `call_limit`.
+
+        Returns:
+            The match of `expect`.
+
+        Raises:
+            KitError: if the client or the credentials are missing, or the call fails or takes too long.
         """
         command = f"kaggle {arguments[0]} {arguments[1]}"
         for attempt in range(_TRIES):
@@ -88,7 +109,20 @@ class Client:
         return found
 
     def wait(self, doing: str, look: Callable[[], Answer | None], limit: float, remedy: str) -> Answer:
-        """Look until there is an answer. A few failed calls in a row are put down to the network."""
+        """Poll until there is an answer. A few failed calls in a row are put down to the network.
+
+        Args:
+            doing: words for the progress bar and the error, such as `waiting for the run`.
+            look: returns the answer, or None while there is none.
+            limit: the most seconds to wait.
+            remedy: what the error advises.
+
+        Returns:
+            The answer.
+
+        Raises:
+            KitError: after the limit, or after four failed calls in a row.
+        """
         deadline, failures = time.monotonic() + limit, 0
         with progress_bar(doing, "check", None) as bar:
             while True:

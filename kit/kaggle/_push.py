@@ -45,11 +45,22 @@ def push(
     The kernel refuses any other stamp than those just uploaded, so a run that completes used this code.
 
     Args:
+        kernel: its folder, with `kernel-metadata.json`.
+        owner: your Kaggle name; by default the client's.
         accelerator: `cpu`, `gpu` or `tpu`, in place of the metadata's.
         input: holds local copies of the kernel's sources, where the sample is looked for.
+        sample: the sample submission to validate against, where it is not found.
         dry_run: check and build everything, say what would be sent, and send nothing.
         force: replace a kernel that was edited on Kaggle. A copy of it is kept.
         time_limit: seconds to wait for each dataset, and for the run.
+        client: a `Client` with other time limits.
+
+    Returns:
+        What `fetch` returns, or None for a dry run.
+
+    Raises:
+        KitError: if the kernel is badly set up or was edited on Kaggle, Kaggle drops one of its sources, or `fetch`
+            fails.
     """
     client = client or Client()
     read = Kernel.read(kernel, owner or client.owner(), accelerator, input)
@@ -86,7 +97,19 @@ def push(
 
 
 def fetch(kernel: str | os.PathLike[str], *, time_limit: float = 3600, client: Client | None = None) -> Report | Path:
-    """Follow the last pushed run to its end, then download and validate its output."""
+    """Follow the last pushed run to its end, then download and validate its output.
+
+    Args:
+        kernel: the folder that was pushed.
+        time_limit: seconds to wait for the run.
+        client: a `Client` with other time limits.
+
+    Returns:
+        The validator's report, or the output's path for a kernel that writes no submission.
+
+    Raises:
+        KitError: if nothing was pushed, the run fails or outlasts the limit, or its output is missing or invalid.
+    """
     client, folder = client or Client(), user_path(kernel)
     pushed = Pushed.read(folder)
     read = Kernel.read(folder, pushed.owner)

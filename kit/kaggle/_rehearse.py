@@ -42,15 +42,23 @@ def rehearse(
     """Run the kernel against a read-only input tree, with the kit and its code from bundles, and validate its output.
 
     The output and the executed notebook or log go to `output/rehearsal` in the kernel's folder, or `output/rerun`.
-    A kernel that writes no submission gives its output's path in place of a report.
 
     Args:
+        kernel: its folder, with `kernel-metadata.json`.
         input: holds a folder for each attached source, named by its slug.
+        sample: the sample submission to validate against, where it is not found.
         rerun: imitate a code competition's scoring run, whose test set has other ids and more rows.
         layout: `nested` or `flat`, as Kaggle mounts inputs in either way; or `organization`, which mounts datasets as
             those of an organisation.
         python: the interpreter that runs the kernel; for a notebook it needs ipykernel.
+        owner: your Kaggle name, for the paths of its datasets.
         time_limit: seconds for any one cell, or for a script.
+
+    Returns:
+        The validator's report, or the output's path for a kernel that writes no submission.
+
+    Raises:
+        KitError: if the kernel fails or writes to its inputs, or its output is missing or invalid.
     """
     if layout not in LAYOUTS:
         raise KitError(f"found the layout {quote(layout)}, expected one of {', '.join(LAYOUTS)}")

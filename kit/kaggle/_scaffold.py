@@ -26,6 +26,7 @@ def new_kernel(folder: str | os.PathLike[str], *, competition: str | None = None
     """Start a private kernel with the internet off, named after its folder. It submits the sample as it stands.
 
     Args:
+        folder: new or empty.
         competition: the slug of a competition whose files it attaches.
         script: make a script, and not a notebook.
 

@@ -18,14 +18,23 @@ from ._names import check_name
 
 @dataclass(frozen=True)
 class Submitted:
-    """A submission. Printed, it says how its score compares with the predicted one."""
+    """A submission. Printed, it says how its score compares with the predicted one.
 
-    ref: int  # Kaggle's number for the submission
-    score: float | None  # None while Kaggle shows the placeholder 0
+    Attributes:
+        ref: Kaggle's number for the submission.
+        score: the public score; None while Kaggle shows the placeholder 0.
+        file: the kept copy of what was sent.
+        manifest: the manifest that lists it.
+        predicted: for a blend, the predicted score and its standard error.
+        earlier_score: its score before Kaggle rescored it.
+    """
+
+    ref: int
+    score: float | None
     file: Path
     manifest: Path
-    predicted: Estimate | None = None  # for a blend
-    earlier_score: float | None = None  # before Kaggle rescored it
+    predicted: Estimate | None = None
+    earlier_score: float | None = None
 
     def __str__(self) -> str:
         if self.score is None:

@@ -44,10 +44,18 @@ def submit(
 
     Args:
         entry: a file or, for a code competition, a kernel's folder: its last pushed version is submitted.
+        competition: its slug.
+        message: the submission's description; by default the file's name.
+        sample: the sample submission; for a kernel, by default that of its push.
+        metric: as for `kit.validate`.
+        kind: as for `kit.validate`.
+        id_column: as for `kit.validate`.
         manifest: by default `submissions/COMPETITION/manifest.csv`.
         test: the test set, whose ids count in place of the sample's.
         check: without it, the file is sent as it is, unvalidated.
         force: submit a file that the manifest shows to have been submitted already.
+        time_limit: seconds to wait for the score.
+        client: a `Client` with other time limits.
 
     Returns:
         The submission. Its `score` is None while Kaggle shows the placeholder 0; `pull_scores` fetches the real one.
@@ -98,8 +106,16 @@ def pull_scores(
 ) -> list[Submitted]:
     """Refresh the manifest's scores, and add each submission that it lacks, with its file as Kaggle has it.
 
+    Args:
+        competition: its slug.
+        manifest: by default `submissions/COMPETITION/manifest.csv`.
+        client: a `Client` with other time limits.
+
     Returns:
         The submissions whose score has changed, and then those that were added.
+
+    Raises:
+        KitError: if Kaggle does not list the submissions.
     """
     client, submissions = client or Client(), Submissions.of(competition, manifest)
     arguments = [competition, "--format", "json", "--page-size", _PAGE_SIZE]

@@ -7,7 +7,13 @@ import numpy as np
 
 
 class Bet(NamedTuple):
-    """The expected shares of a stake that win, are returned, and lose."""
+    """The expected shares of a stake, for each match. They sum to 1.
+
+    Attributes:
+        win: the share that wins.
+        push: the share that is returned.
+        lose: the share that loses.
+    """
 
     win: np.ndarray
     push: np.ndarray
@@ -15,7 +21,7 @@ class Bet(NamedTuple):
 
     @property
     def chance(self) -> np.ndarray:
-        """Of winning, unless the stake is returned: the inverse of the fair decimal odds."""
+        """The chance of winning unless the stake is returned, win / (win + lose): the inverse of the fair odds."""
         settled = self.win + self.lose
         return np.divide(self.win, settled, out=np.full(len(settled), np.nan), where=settled > 0)
 
@@ -27,8 +33,12 @@ def settle(above: Callable[[Any], np.ndarray], line: Any) -> Bet:
         above: the chance that the number is above a whole k.
         line: one, or one for each match; NaN where a match has none.
 
-    >>> settle(lambda k: np.array([2]) > k, 1.75)
-    Bet(win=array([0.5]), push=array([0.5]), lose=array([0.]))
+    Returns:
+        The shares of the stake that win, are returned and lose.
+
+    Examples:
+        >>> settle(lambda k: np.array([2]) > k, 1.75)
+        Bet(win=array([0.5]), push=array([0.5]), lose=array([0.]))
     """
     known = np.nan_to_num(line)
     step = 0.25 * (known % 0.5 == 0.25)

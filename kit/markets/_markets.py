@@ -29,10 +29,14 @@ class Markets:
         handicaps: Asian handicaps or spreads, each added to the home side's score; for goals, by default ±1 and ±1.5.
         scores: exact scores such as `2-1`; for goals, by default those up to 2-2.
 
-    >>> forecast = dict(home=[0.5], draw=[0.27], away=[0.23], expected_home_score=[1.6], expected_away_score=[1.0])
-    >>> Markets(totals=[2.25]).price(forecast).filter(like="2.25").round(3)
-       over_2.25  over_2.25_push  under_2.25
-    0      0.479           0.128       0.393
+    Raises:
+        KitError: for a line that is no multiple of 0.25, or a score that is not written as `2-1`.
+
+    Examples:
+        >>> forecast = dict(home=[0.5], draw=[0.27], away=[0.23], expected_home_score=[1.6], expected_away_score=[1.0])
+        >>> Markets(totals=[2.25]).price(forecast).filter(like="2.25").round(3)
+           over_2.25  over_2.25_push  under_2.25
+        0      0.479           0.128       0.393
     """
 
     totals: Sequence[float] | None = None
@@ -54,9 +58,12 @@ class Markets:
         """A row of chances for each forecast. They agree with its own home, draw and away.
 
         Args:
-            forecasts: a table with `home`, `away` and any `draw`. Markets on the score also need
-                `expected_home_score` and `expected_away_score`, and a sport of margins `margin_sd` and `total_sd`.
+            forecasts: a table with `home`, `away` and any `draw`. Markets on the score also need `expected_home_score`
+                and `expected_away_score`, and a sport of margins `margin_sd` and `total_sd`.
             lines: a table with each match's own `handicap` (or `expected_margin`) and `expected_total`, if any.
+
+        Returns:
+            A row for each forecast, and a column for each side of each bet, any push, and each exact score.
 
         Raises:
             KitError: if chances do not sum to 1, or a market that was asked for needs scores that the table lacks.
@@ -80,7 +87,19 @@ class Markets:
         return pd.DataFrame(columns, index)
 
     def bets(self, scores: Scores, lines: Any = None, *, like: Scores | None = None) -> dict[tuple[str, str], Bet]:
-        """The two-way bets, under the names of their two sides. With `like`, those that such scores would have."""
+        """The two-way bets: totals, both sides to score, handicaps and the matches' own lines.
+
+        Args:
+            scores: the chances of the matches' scores.
+            lines: as for `price`.
+            like: scores whose kind decides which bets there are; by default `scores`.
+
+        Returns:
+            Each bet under the names of its two sides, such as `("over_2.5", "under_2.5")`.
+
+        Raises:
+            KitError: if lines or scores were asked for, and only the winner is forecast.
+        """
         kind = like or scores
         if isinstance(kind, Outcomes):
             if self.totals or self.handicaps or self.scores:

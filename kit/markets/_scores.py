@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-KEY_NUMBERS = tuple(f"weight_of_{margin}" for margin in range(1, 15))  # the columns of `MarginScores.key_numbers`
+KEY_NUMBERS = tuple(f"weight_of_{margin}" for margin in range(1, 15))
+"""The columns of a forecast that hold `MarginScores.key_numbers`, for margins of 1 to 14."""
 _LEAST_MEAN = 1e-3
 _FEWEST_GOALS, _MOST_GOALS = 10, 100  # that a grid goes up to
 _LEFT_OUT = 1e-8  # the chance of more goals than a grid holds
@@ -16,26 +17,45 @@ _TINY = 1e-300
 
 
 class Scores(ABC):
-    """A row for each match. A margin is the home side's score minus the away side's."""
+    """The chances of each match's scores. A margin is the home side's score minus the away side's."""
 
     @abstractmethod
     def margin_above(self, k: Any) -> np.ndarray:
-        """The chance that the margin exceeds a whole number, or one for each match."""
+        """For each match, the chance that the margin exceeds k.
+
+        Args:
+            k: a whole number, or one for each match.
+        """
 
     @abstractmethod
     def total_above(self, k: Any) -> np.ndarray:
-        """The same for both sides' total."""
+        """For each match, the chance that both sides' total exceeds k.
+
+        Args:
+            k: a whole number, or one for each match.
+        """
 
     @abstractmethod
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
-        """(matches, levels, 2): both scores at each level between 0 and 1, from the worst margin to the best."""
+        """The scores at given quantiles, from the home side's worst margin to its best.
+
+        Args:
+            levels: the quantiles, between 0 and 1.
+
+        Returns:
+            Both sides' scores, of shape (matches, levels, 2).
+        """
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes(Scores):
-    """Where only the winner is known, a match ends 1-0, 0-0 or 0-1."""
+    """Where only the winner is known, a match ends 1-0, 0-0 or 0-1.
 
-    chances: np.ndarray  # (matches, 3): home, draw, away
+    Args:
+        chances: of home, draw and away, of shape (matches, 3).
+    """
+
+    chances: np.ndarray
 
     def margin_above(self, k: Any) -> np.ndarray:
         home, draw, away = self.chances.T
@@ -50,10 +70,15 @@ class Outcomes(Scores):
 
 @dataclass(frozen=True, eq=False)
 class GoalScores(Scores):
-    """For low scores; see `score_grid`."""
+    """The scores of a low-scoring sport, as `score_grid` gives them.
+
+    Args:
+        chances: of home, draw and away, of shape (matches, 3).
+        means: both sides' expected goals, of shape (matches, 2).
+    """
 
     chances: np.ndarray
-    means: np.ndarray  # (matches, 2)
+    means: np.ndarray
 
     def margin_above(self, k: Any) -> np.ndarray:
         return _look_up(self._above[0], k + self._size)
@@ -68,7 +93,14 @@ class GoalScores(Scores):
         return self.cells[order].take(places, axis=0, mode="clip")
 
     def chances_of(self, events: np.ndarray) -> np.ndarray:
-        """(matches, events), for (cells, events) truths about `cells`."""
+        """The chances of any events that the score decides.
+
+        Args:
+            events: of shape (cells, events); true where a score of `cells` makes the event happen.
+
+        Returns:
+            An array of shape (matches, events).
+        """
         parts = [slice(start, start + _ROWS_AT_A_TIME) for start in range(0, len(self.means), _ROWS_AT_A_TIME)]
         grids = (score_grid(self.chances[rows], self.means[rows], self._size) for rows in parts)
         return np.vstack([grid.reshape(len(grid), -1) @ events.astype(float) for grid in grids])
@@ -91,7 +123,16 @@ class GoalScores(Scores):
 
 @dataclass(frozen=True, eq=False)
 class MarginScores(Scores):
-    """For high scores: a normal total, and a normal margin whose wins and losses are scaled to their chances."""
+    """For high scores: a normal total, and a normal margin whose wins and losses are scaled to their chances.
+
+    Args:
+        chances: of home, draw and away, of shape (matches, 3).
+        means: both sides' expected scores, of shape (matches, 2).
+        margin_sd: the standard deviation of each match's margin.
+        total_sd: that of its total.
+        key_numbers: for each match, how many times likelier wins by 1, 2, ... are than the normal has them, as those by
+            3 and 7 are in the NFL.
+    """
 
     chances: np.ndarray
     means: np.ndarray
@@ -105,7 +146,15 @@ class MarginScores(Scores):
         return np.where(k >= 0, home * self._by_more(k, 1), 1 - away * self._by_more(-k - 1, -1))
 
     def small_wins(self, count: int, direction: int) -> np.ndarray:
-        """(matches, count): the plain normal's chances of winning by 1, 2, ... or, in the direction -1, of losing."""
+        """The chances of margins of 1, 2, ... under the normal, before any scaling.
+
+        Args:
+            count: the largest margin.
+            direction: 1 for the home side's wins, and -1 for its losses.
+
+        Returns:
+            An array of shape (matches, count).
+        """
         return -np.diff([self._beyond(direction * (by + 0.5), direction) for by in range(count + 1)], axis=0).T
 
     def _by_more(self, k: Any, direction: int) -> np.ndarray:
@@ -148,7 +197,11 @@ class MarginScores(Scores):
 
 @dataclass(frozen=True, eq=False)
 class KnownScores(Scores):
-    """Matches that are over. A bet's chances on them say how it ended."""
+    """Matches that are over. A bet's chances on them say how it ended.
+
+    Args:
+        scores: both sides', of shape (matches, 2).
+    """
 
     scores: np.ndarray
 
@@ -163,7 +216,15 @@ class KnownScores(Scores):
 
 
 def scores_of(forecasts: Any) -> Scores:
-    """The richest that a table of forecasts allows; see `Markets.price`."""
+    """The most detailed `Scores` that a table of forecasts allows.
+
+    Args:
+        forecasts: as for `Markets.price`.
+
+    Returns:
+        `MarginScores` if it has expected scores and `margin_sd`, `GoalScores` with expected scores alone, or else
+            `Outcomes`.
+    """
 
     def columns(*names: str) -> np.ndarray:
         return np.column_stack([np.asarray(forecasts[name], float) for name in names])
@@ -180,13 +241,22 @@ def scores_of(forecasts: Any) -> Scores:
 
 
 def score_grid(chances: np.ndarray, means: np.ndarray, size: int | None = None) -> np.ndarray:
-    """(matches, home goals, away goals): independent Poisson counts, scaled to the chances of home, draw and away.
+    """The chance of each score: independent Poisson counts, scaled to the chances of home, draw and away.
 
     Draws have fewer goals than wins, so that scaling moves the expected total. One step on both means moves it back.
 
-    >>> grid = score_grid(np.array([[0.5, 0.3, 0.2]]), np.array([[1.5, 1.0]]))[0]
-    >>> round(float(np.trace(grid)), 6), round(float((grid * np.indices(grid.shape).sum(axis=0)).sum()), 2)
-    (0.3, 2.5)
+    Args:
+        chances: of home, draw and away, of shape (matches, 3).
+        means: both sides' expected goals, of shape (matches, 2).
+        size: the grid holds 0 to `size - 1` goals; by default enough to leave out about one match in a million.
+
+    Returns:
+        An array of shape (matches, home goals, away goals).
+
+    Examples:
+        >>> grid = score_grid(np.array([[0.5, 0.3, 0.2]]), np.array([[1.5, 1.0]]))[0]
+        >>> round(float(np.trace(grid)), 6), round(float((grid * np.indices(grid.shape).sum(axis=0)).sum()), 2)
+        (0.3, 2.5)
     """
     means = np.maximum(means, _LEAST_MEAN)
     size = size or _size_for(means, 100 * _LEFT_OUT)

@@ -41,11 +41,21 @@ def backtest(
     """Forecast each match from `start` to `end`, both included, from earlier dates only.
 
     Args:
-        models: one or more, by name or as unfitted or fitted objects, which are left as they are; a dict labels
-            them. The prior is always added, and so are the bookmaker's odds where the results have them.
-        refit: learn the parameters again whenever the history has grown by a tenth. Without it they stay as
-            they were at `start`, and only the ratings move.
+        results: anything that `read_results` reads.
+        models: one or more, by name or as unfitted or fitted objects, which are left as they are; a dict labels them.
+            The prior is always added, and so are the bookmaker's odds where the results have them.
+        start: the first date to forecast.
+        end: the last; by default that of the results.
+        refit: learn the parameters again whenever the history has grown by a tenth. Without it they stay as they were
+            at `start`, and only the ratings move.
         markets: also forecast and score the usual bets on the score, or these `Markets`.
+        progress: show a progress bar.
+
+    Returns:
+        The forecasts, with their scores and comparisons.
+
+    Raises:
+        KitError: if there is no match to forecast or to learn from, two models have one label, or they differ on draws.
     """
     labelled = _label(models)
     choices = {model.draws for model in labelled.values()} - {None}

@@ -28,7 +28,11 @@ _MOST_TICKS = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Backtest(Comparison):
-    """Forecasts of the same matches by several models. The first model is the one that the others are held against."""
+    """Forecasts of the same matches by several models. The first model is the one that the others are held against.
+
+    Attributes:
+        results: all the results that were read.
+    """
 
     results: Results
     _matches: Matches
@@ -39,11 +43,21 @@ class Backtest(Comparison):
 
     @property
     def forecasts(self) -> pd.DataFrame:
-        """The first model's."""
+        """The first model's forecasts, as `forecasts_of` gives them."""
         return self.forecasts_of(next(iter(self._said)))
 
     def forecasts_of(self, model: str) -> pd.DataFrame:
-        """`date`, both teams and the chances, indexed like `results.matches`. Also of `odds` and `closing odds`."""
+        """One model's forecasts.
+
+        Args:
+            model: its label, or `odds` or `closing odds`.
+
+        Returns:
+            `date`, both teams, the chances and any markets, indexed like `results.matches`.
+
+        Raises:
+            KitError: for an unknown label.
+        """
         if model not in self._all:
             raise KitError(f"found the model {quote(model)}, expected one of {', '.join(self._all)}")
         columns = dict(zip(self._matches.outcomes, self._all[model].T, strict=True))
@@ -73,9 +87,14 @@ class Backtest(Comparison):
         return pd.DataFrame.from_dict({name: mean_scores(c, self._matches) for name, c in whole.items()}, "index")
 
     def losses(self, metric: str | None = None) -> pd.DataFrame:
-        """Each scored match's, for each model. The metric is RPS by default, or log loss without draws.
+        """The loss of each scored match, with a column for each model.
 
-        With markets, a bet such as `over_2.5` names its log loss.
+        Args:
+            metric: `rps`, `log-loss`, `brier` or `accuracy`; by default RPS, or log loss without draws. With markets, a
+                bet such as `over_2.5` names its log loss.
+
+        Raises:
+            KitError: for an unknown metric.
         """
         if metric in self._market_losses:
             return self._market_losses[metric]
@@ -88,7 +107,14 @@ class Backtest(Comparison):
         return pd.DataFrame(columns, self._matches.table.index)[self._matches.scored]
 
     def by_season(self, metric: str | None = None) -> pd.DataFrame:
-        """Each model's score by season, which starts after the quietest month. Odds show where they cover it."""
+        """Each model's score by season, which starts after the quietest month. Odds show where they cover it.
+
+        Args:
+            metric: as for `losses`.
+
+        Returns:
+            A row for each season, with its number of `matches` and a column for each model.
+        """
         dates = self._matches.table["date"]
         busy = np.bincount(self.results.matches["date"].dt.month - 1, minlength=12)
         # Of several quiet months, the last before play resumes.
@@ -101,7 +127,15 @@ class Backtest(Comparison):
         return table.rename(lambda year: f"{year}/{(year + 1) % 100:02}" if spans_two else str(year))
 
     def plot_seasons(self, metric: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """The table of `by_season`, with a line for each model."""
+        """The table of `by_season`, with a line for each model.
+
+        Args:
+            metric: as for `losses`.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         table = self.by_season(metric).drop(columns="matches").dropna(axis="columns", how="all")
         ax = new_axes(ax, title="Score by season", xlabel="season", ylabel=metric or self._default_metric)
         label_lines(ax, ax.plot(table.to_numpy(), marker="o", markersize=4, linewidth=1.3), table.columns)
@@ -110,13 +144,27 @@ class Backtest(Comparison):
         return ax
 
     def plot_calibration(self, *, ax: "Axes | None" = None) -> "Axes":
-        """How often outcomes happened against the chance that each model gave them."""
+        """How often outcomes happened against the chance that each model gave them.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         scored, truth = self._matches.scored, happened(self._matches)
         shown = {name: chances[scored] for name, chances in self._all.items() if name != "prior" or len(self._all) < 2}
         return plot_calibration(shown, truth[scored], ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the first model's forecasts."""
+        """Write the first model's forecasts.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the results were read from that file.
+        """
         refuse_overwrite(path, self.results.files)
         write_table(self.forecasts, path)
 

@@ -20,19 +20,31 @@ RULES = {"zero-sum": elo.ZERO_SUM, "notebook": elo.NOTEBOOK}
 class Elo(RatingModel):
     """Elo ratings whose K, slope, draw width, home advantage and initial ratings are learned by gradient.
 
+    After the notebook "Rating and Predicting (e)Sports Competition With Jax", with a zero-sum update. For ratings h and
+    a, and a result of 1, 1/2 or 0:
+
+        edge   = slope x (h - a) + home_advantage
+        p_home = sigmoid(edge - draw_width)
+        p_away = sigmoid(-edge - draw_width)
+        step   = k x (result - p_home - p_draw / 2), which h gains and a loses
+
     Args:
         draws: whether to forecast draws; by default, if the results hold any.
         rule: `zero-sum`, or `notebook` for the source notebook's exact forecast and update.
-        initial_spread: the prior's standard deviation for initial ratings, in logits. They are fitted to the
-            very matches that they then forecast, so a wide prior can make K too small for the future.
+        initial_spread: the prior's standard deviation for initial ratings, in logits. They are fitted to the very
+            matches that they then forecast, so a wide prior can make K too small for the future.
         optimizer: any optax optimiser. The default, L-BFGS, needs no tuning.
         max_steps: the most steps that the optimiser takes.
         patience: stop after this many steps without a lower validation loss.
 
-    >>> from kit.results import simulate_league
-    >>> model = Elo().fit(simulate_league())
-    >>> model.predict_match("Team 01", "Team 02").index.tolist()
-    ['home', 'draw', 'away']
+    Raises:
+        KitError: for an unknown rule, or a spread that is not positive.
+
+    Examples:
+        >>> from kit.results import simulate_league
+        >>> model = Elo().fit(simulate_league())
+        >>> model.predict_match("Team 01", "Team 02").index.tolist()
+        ['home', 'draw', 'away']
     """
 
     name = "elo"
@@ -78,7 +90,12 @@ class Elo(RatingModel):
         return constants["slope"] * state
 
     def migrate(self, params: Params, matches: Matches) -> Params:
-        """Format 1 has initial ratings before the slope, and the notebook's draw width with its floor."""
+        """Convert format 1, whose initial ratings are not scaled by the slope and whose draw width holds `_floor`.
+
+        Args:
+            params: those of the file.
+            matches: its matches.
+        """
         floor = self._floor(params, np) * (params["draw_width"] > 0)
         changed = {"initial": params["initial"] * params["slope"], "draw_width": params["draw_width"] - floor}
         return self.facts(matches) | params | changed

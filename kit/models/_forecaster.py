@@ -17,7 +17,8 @@ class Forecaster(ABC):
     _labels: Mapping[str, Any] | None = None  # the label of each outcome, where `fit` was given some
 
     @abstractmethod
-    def fit(self, *arguments: Any, **options: Any) -> Self: ...
+    def fit(self, *arguments: Any, **options: Any) -> Self:
+        """Learn afresh, and return the forecaster."""
 
     @abstractmethod
     def predict(self, fixtures: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
@@ -39,14 +40,28 @@ class Forecaster(ABC):
         return found
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings, by name."""
+        """The settings, by name.
+
+        Args:
+            deep: scikit-learn's; it has no effect.
+        """
         try:
             return {name: getattr(self, name) for name in self.signature()}
         except AttributeError as error:
             raise KitError(f"{type(self).__name__} must keep its setting {error.name} as self.{error.name}") from error
 
     def set_params(self, **settings: Any) -> Self:
-        """Change settings, and forget the fit."""
+        """Change settings, and forget the fit.
+
+        Args:
+            **settings: any of the constructor's arguments.
+
+        Returns:
+            The same forecaster, unfitted.
+
+        Raises:
+            KitError: for an unknown setting.
+        """
         known = self.get_params()
         for name in settings.keys() - known.keys():
             raise KitError(f"found the setting {quote(name)}{did_you_mean(name, known)}, expected {', '.join(known)}")
@@ -63,7 +78,14 @@ class Forecaster(ABC):
         return np.unique(list((self._labels or {name: name for name in self._outcomes()}).values()))
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        """(fixtures, classes) chances. Scores among the fixtures are never read, and unknown teams are newcomers."""
+        """The chances as scikit-learn takes them. Scores are never read, and unknown teams are newcomers.
+
+        Args:
+            X: the fixtures.
+
+        Returns:
+            A row for each fixture, and a column for each of `classes_`.
+        """
         said, classes = self.predict(X, allow_new=True), self.classes_.tolist()
         chances = np.zeros((len(said), len(classes)))
         for outcome in self._outcomes():
@@ -72,7 +94,12 @@ class Forecaster(ABC):
         return chances / chances.sum(axis=1, keepdims=True)
 
     def score(self, X: pd.DataFrame, y: Any) -> float:
-        """The accuracy, as with any classifier. `scoring="neg_log_loss"` judges chances better."""
+        """The accuracy, as with any classifier. `scoring="neg_log_loss"` judges chances better.
+
+        Args:
+            X: the fixtures.
+            y: the true label of each.
+        """
         return float(np.mean(self.classes_[self.predict_proba(X).argmax(axis=1)] == np.asarray(y)))
 
     def __repr__(self) -> str:

@@ -41,9 +41,10 @@ _FEATURE_GROWTH = 1.5  # features start at the first match, so the usual growth 
 
 
 class Model(Forecaster, Displayed):
-    """Settings go to the constructor and data to `fit`. What was learned ends in an underscore.
+    """The interface of every model. Settings go to the constructor and data to `fit`.
 
-    A subclass that sets `name` is known by it, to `load_model` and the command line too.
+    What was learned ends in an underscore. A subclass writes `learn` and `forecast`. If it sets `name`, `load_model`
+    and the command line know it by that. A method that needs a fit raises `KitError` before there is one.
 
     Args:
         draws: whether to forecast draws; by default, if the results hold any.
@@ -90,29 +91,71 @@ class Model(Forecaster, Displayed):
 
     @abstractmethod
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
-        """Parameters from the training matches, which may be none, stopped early on the validation matches.
+        """For a subclass to write: learn the parameters from the training matches, which may be none.
 
-        `start` offers the parameters of a shorter history, to begin from.
+        Args:
+            matches: all matches, as arrays in date order.
+            split: the slices `train`, `valid` and `test` of them. The validation matches may stop the learning early.
+            progress: show a progress bar.
+            start: the parameters of a shorter history, to begin from.
+
+        Returns:
+            The parameters by name, and a table of the losses at each step.
         """
 
     @abstractmethod
     def forecast(self, params: Params, matches: Matches, pairings: Pairings) -> Columns:
-        """For each pairing, from the matches before its day: the chances of home, draw and away, then any details."""
+        """For a subclass to write: forecast each pairing from the matches before its day.
+
+        Args:
+            params: what `learn` returned.
+            matches: all known matches, as arrays in date order.
+            pairings: who plays whom, where and on which day.
+
+        Returns:
+            An array by name for the chances of `home`, `draw` and `away`, and then for any details.
+        """
 
     def remembered(self, matches: Matches, known: int) -> int:
-        """How many of the first `known` matches a fit draws on. Refits come when a share of that many is new."""
+        """How many matches a fit draws on. A backtest refits when a share of that many is new.
+
+        Args:
+            matches: all matches, in date order.
+            known: how many of the first ones the fit is given.
+        """
         return known
 
     def describe(self, params: Params, matches: Matches) -> str:
-        """What was learned, in a line."""
+        """What was learned, in a line.
+
+        Args:
+            params: what `learn` returned.
+            matches: those that the model knows.
+        """
         return ", ".join(f"{name} {value:.4g}" for name, value in params.items() if value.ndim == 0)
 
     def strengths(self, params: Params, matches: Matches) -> Columns:
-        """(matches, 2) values of both sides after each match, by name, starting with `rating`."""
+        """Both sides' ratings after each match, for tables and plots.
+
+        Args:
+            params: what `learn` returned.
+            matches: those that the model knows.
+
+        Returns:
+            Arrays of shape (matches, 2) by name, starting with `rating`.
+
+        Raises:
+            KitError: if the model rates no teams.
+        """
         raise KitError(f"the {self.name} model rates no teams; fit one that does, such as elo")
 
     def migrate(self, params: Params, matches: Matches) -> Params:
-        """Today's parameters for those of a file of format 1."""
+        """Today's parameters for those of a file of format 1.
+
+        Args:
+            params: those of the file.
+            matches: its matches.
+        """
         return params
 
     @property
@@ -146,7 +189,19 @@ class Model(Forecaster, Displayed):
         Validation matches choose the step to keep, and test matches are only scored. Ratings take in them all.
 
         Args:
+            results: anything that `read_results` reads.
             y: for scikit-learn, a label for each row of a DataFrame. They become the `classes_`.
+            valid_from: the first date of the validation matches.
+            test_from: the first date of the test matches.
+            valid_fraction: in place of `valid_from`, their share of all matches, rounded to whole dates.
+            test_fraction: likewise, in place of `test_from`.
+            progress: show a progress bar.
+
+        Returns:
+            The model, fitted.
+
+        Raises:
+            KitError: if the results cannot be read, or a split is given twice or leaves no match.
         """
         if y is None:
             results, labels = read_for([self], results), None
@@ -171,7 +226,17 @@ class Model(Forecaster, Displayed):
         return self
 
     def update(self, results: ResultsSource) -> Self:
-        """Move the ratings by new results, and leave the parameters. A known match counts once, with its new score."""
+        """Move the ratings by new results, and leave the parameters. A known match counts once, with its new score.
+
+        Args:
+            results: anything that `read_results` reads.
+
+        Returns:
+            The same model.
+
+        Raises:
+            KitError: if the results cannot be read.
+        """
         known = self._fitted()
         extended = self.results_.extended(read_for([self], results, known=self.results_))
         self._know(extended, known.draws, known.teams.names, known.leagues.names)
@@ -189,14 +254,24 @@ class Model(Forecaster, Displayed):
         date_format: str | None = None,
         encoding: str | None = None,
     ) -> pd.DataFrame:
-        """The fixtures' own columns, and then the chances of `home`, `draw` and `away`.
+        """Forecast fixtures.
 
         A fixture dated within the results is forecast as it could have been then, as in a backtest.
 
         Args:
+            fixtures: a file or a DataFrame with both teams, and any date and venue.
             details: add what else the model says, such as expected goals and both sides' ratings.
             markets: add the expected scores, and the chances of the usual bets or of these `Markets`.
             allow_new: forecast unknown teams as newcomers, and in unknown leagues, where they would be an error.
+            columns: the column for each role that is not found, as for `read_results`.
+            date_format: `day-first`, `month-first` or a `strptime` pattern, where the dates cannot settle it.
+            encoding: that of a file which is not UTF-8.
+
+        Returns:
+            The fixtures' own columns, and then the chances of `home`, any `draw`, and `away`.
+
+        Raises:
+            KitError: if the fixtures cannot be read, or name an unknown team or league.
         """
         read = self.read_fixtures(fixtures, columns=columns, date_format=date_format, encoding=encoding)
         forecasts = self._forecasts(self._matches.pairings_of(read, allow_new), details, scores=bool(markets))
@@ -205,7 +280,16 @@ class Model(Forecaster, Displayed):
     def read_fixtures(
         self, fixtures: Source, *, columns: Mapping[str, str | None] | None = None, **options: Any
     ) -> Fixtures:
-        """Fixtures as `predict` reads them: with this model's further columns, and by its names and dates."""
+        """Fixtures as `predict` reads them: with this model's further columns, and by its names and dates.
+
+        Args:
+            fixtures: a file or a DataFrame.
+            columns: as for `predict`.
+            **options: `date_format` and `encoding`, as for `predict`.
+
+        Raises:
+            KitError: if they cannot be read.
+        """
         columns, known = with_context([self], columns), self._fitted().table
         return read_fixtures(fixtures, columns=columns, covariates=self.covariates, known=known, **options)
 
@@ -221,10 +305,23 @@ class Model(Forecaster, Displayed):
         date: Date | None = None,
         **known: Any,
     ) -> pd.Series:
-        """The forecast of one match between two named teams. Without a date, it is played next.
+        """Forecast one match between two named teams.
 
         Args:
-            known: other columns of a fixture, such as `league`, `surface`, `best_of` and each covariate.
+            home: the home team, or the first at a neutral venue.
+            away: the other team.
+            neutral: whether neither is at home.
+            details: as for `predict`.
+            markets: as for `predict`.
+            allow_new: as for `predict`.
+            date: when it is played; by default after all known results.
+            **known: other columns of a fixture, such as `league`, `surface`, `best_of` and each covariate.
+
+        Returns:
+            The chances of `home`, any `draw`, and `away`, and then any details and markets.
+
+        Raises:
+            KitError: for an unknown team or league.
         """
         matches = self._fitted()
         known = {"surface" if name == self.context else name: value for name, value in known.items()}
@@ -244,6 +341,10 @@ class Model(Forecaster, Displayed):
 
         Args:
             results: by default, those of the fit.
+            progress: show a progress bar.
+
+        Returns:
+            A row for each match, with the chances and the model's details.
         """
         if results is None:
             matches = self._fitted()
@@ -271,16 +372,42 @@ class Model(Forecaster, Displayed):
         )
 
     def history(self, teams: Sequence[object] | str | None = None) -> pd.DataFrame:
-        """A row for each team after each of its matches: `date`, `team`, `rating`."""
+        """Teams' ratings over time.
+
+        Args:
+            teams: one or more; by default all.
+
+        Returns:
+            A row for each team after each of its matches, with `date`, `team` and `rating`.
+
+        Raises:
+            KitError: for an unknown team, or a model that rates none.
+        """
         matches = self._fitted()
         return _ratings.history(matches, self.strengths(self.params_, matches), teams)
 
     def plot_ratings(self, teams: Sequence[object] | str | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """The rating history of these teams, or of the best six that played in the last year."""
+        """A line for each team's `history`.
+
+        Args:
+            teams: one or more; by default the best six that played in the last year.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         return _ratings.plot(self.history(_ratings.leaders(self.ratings_) if teams is None else teams), ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model and its matches to one file, which `kit.load_model` reads."""
+        """Write the model and its matches to one file, which `kit.load_model` reads.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the results were read from that file, or another update was saved to it since this model was
+                loaded.
+        """
         matches = self._fitted()
         refuse_overwrite(path, self.results_.files)
         saved = _store.Saved(
@@ -307,6 +434,11 @@ class Model(Forecaster, Displayed):
 
     @classmethod
     def restore(cls, saved: _store.Saved) -> Self:
+        """The fitted model of an opened file. `load_model` calls it.
+
+        Args:
+            saved: the file's contents.
+        """
         model = cls(**saved.settings)
         model.params_, model.scores_, model.loss_path_ = saved.params, saved.scores, saved.loss_path
         model.fitted_until_, model._origin, model._labels = saved.fitted_until, saved.origin, saved.labels

@@ -16,7 +16,11 @@ class Comparison(Displayed):
 
     @abstractmethod
     def losses(self, metric: str | None = None) -> pd.DataFrame:
-        """A row for each match and a column for each forecaster; NaN where it made no forecast."""
+        """A row for each match and a column for each forecaster; NaN where it made no forecast.
+
+        Args:
+            metric: which loss; by default the backtest's usual one.
+        """
 
     @abstractmethod
     def _days(self) -> pd.Series:
@@ -25,7 +29,15 @@ class Comparison(Displayed):
     def compare(self, metric: str | None = None) -> pd.DataFrame:
         """The first forecaster's loss minus each other's, on the matches that both forecast, with a 95% interval.
 
-        Matches of one day count as one observation, since they share whatever the forecasters did not know.
+        The t interval counts the matches of one day as one observation, since they share whatever the forecasters did
+        not know. With under five days, each match counts alone.
+
+        Args:
+            metric: as for `losses`.
+
+        Returns:
+            A row for each other forecaster, with the `matches`, the mean losses `first` and `other`, and their
+                `difference` from `low` to `high`.
         """
         return self._paired(self.losses(metric))
 

@@ -11,9 +11,13 @@ Params = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Normal:
-    """A constant that is learned, and is likely within `spread` of `centre`. A spread of zero fixes it.
+    """A normal prior for a constant that is learned.
 
-    Either may be an array, for an array of constants.
+    Either argument may be an array, for an array of constants.
+
+    Args:
+        centre: the mean.
+        spread: the standard deviation; 0 fixes the constant.
     """
 
     centre: Any
@@ -22,7 +26,12 @@ class Normal:
 
 @dataclass(frozen=True)
 class Positive:
-    """A positive constant that is learned, and whose logarithm is likely within `spread` of its centre's."""
+    """A log-normal prior for a positive constant that is learned.
+
+    Args:
+        centre: the median.
+        spread: the standard deviation of the logarithm; 0 fixes the constant.
+    """
 
     centre: Any
     spread: Any = 1.0

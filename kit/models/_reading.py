@@ -12,13 +12,23 @@ _DAYS_TO_NEXT = 7  # a fixture without a date is taken to be this long after the
 
 
 class Match(NamedTuple):
-    """What a rule knows of a match. The result is `None` where the rule is asked for its chances."""
+    """What a rule knows of a match. The result and the scores are `None` where it is asked for its chances.
 
-    at_home: Any  # 1, or 0 at a neutral venue
-    home_idle: Any  # days since the side's last match; 0 at its first
+    Attributes:
+        at_home: 1, or 0 at a neutral venue.
+        home_idle: the days since the home side's last match; 0 at its first.
+        away_idle: the same for the away side.
+        covariates: the values of those that the model names.
+        result: 1 for a home win, 0.5 for a draw, and 0 for an away win.
+        home_score: the home side's score.
+        away_score: the away side's.
+    """
+
+    at_home: Any
+    home_idle: Any
     away_idle: Any
-    covariates: Any  # (k,): those that the model names
-    result: Any = None  # 1 for a home win, 0.5 for a draw, 0 for an away win
+    covariates: Any
+    result: Any = None
     home_score: Any = None
     away_score: Any = None
 

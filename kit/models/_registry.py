@@ -17,7 +17,17 @@ def make_model(name: str, **settings: Any) -> Model:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """The model that `save` wrote, whichever it is. The class of a model of your own must be defined or imported."""
+    """The model that `save` wrote, whichever it is. The class of a model of your own must be defined or imported.
+
+    Args:
+        path: the model's file.
+
+    Returns:
+        The fitted model.
+
+    Raises:
+        KitError: if the file is damaged or no model's, or its model's class is not loaded.
+    """
     with _store.opened(path) as saved:
         if saved.model.casefold() not in MODELS:
             raise KitError(

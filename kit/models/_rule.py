@@ -32,11 +32,14 @@ class RatingModel(Model):
     A subclass sets `name` and writes `priors`, `update_rule` and `chances`, in `jax.numpy` and for one match. Its
     constants are then learned by gradient through the whole history. See docs/own-model.md.
 
+    Args:
+        draws: whether to forecast draws; by default, if the results hold any.
+
     Attributes:
         state_shape: of one team's state; by default a single number.
         most_matches: how many of the latest matches the constants are learned from; by default all.
-        half_life: the days after which a match counts half in that.
-        tolerance: the optimiser stops once three steps gain less than this a match.
+        half_life: the days after which a match counts half in learning them.
+        tolerance: the optimiser stops once three steps lower the loss per match by less than this.
     """
 
     state_shape: ClassVar[tuple[int, ...]] = ()
@@ -52,31 +55,78 @@ class RatingModel(Model):
 
     @abstractmethod
     def priors(self, facts: Params) -> Priors:
-        """Each constant's prior, by name, given `facts` of the training matches.
+        """The prior of each constant.
 
         One called `draw_width` is zero where no draw is forecast. One called `initial` has a row for each team.
+
+        Args:
+            facts: what `facts` found in the training matches.
+
+        Returns:
+            A `Normal` or a `Positive` for each constant, by name.
         """
 
     def start(self, constants: Params, initial: jax.Array, is_late: jax.Array) -> Any:
-        """A team's first state, from its row of `initial` or zeros. `is_late` is 1 if it joins an older field."""
+        """A team's first state.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            initial: its row of the constant `initial`, or zeros.
+            is_late: 1 for a team that joins after the first 90 days, and else 0.
+        """
         return initial
 
     @abstractmethod
     def update_rule(self, constants: Params, home: Any, away: Any, match: Any) -> tuple[Any, Any]:
-        """Both sides' states after a `Match`."""
+        """Both sides' states after one match.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            home: the home side's state before it.
+            away: the away side's.
+            match: a `Match` with its result, or whatever `prepare` gives.
+
+        Returns:
+            The home side's new state, and the away side's.
+        """
 
     def chances(self, constants: Params, home: Any, away: Any, match: Any) -> elo.Chances:
-        """Those of a home win, a draw and an away win. `ordered_chances` makes them from an edge."""
+        """The forecast of one match. `ordered_chances` makes one from an edge.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            home: the home side's state at the start of the day.
+            away: the away side's.
+            match: a `Match` without its result.
+
+        Returns:
+            The chances of a home win, a draw and an away win.
+
+        Raises:
+            NotImplementedError: unless a subclass writes this, or replaces `say`.
+        """
         raise NotImplementedError(f"{type(self).__name__} needs a method `chances`")
 
     def rating(self, constants: Params, state: jax.Array) -> jax.Array:
-        """A team's strength in log odds, for tables and plots; by default the first number of its state."""
+        """A team's strength in log odds, for tables and plots; by default the first number of its state.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            state: the team's.
+        """
         return state.ravel()[0]
 
     # What a larger rule may replace too.
 
     def facts(self, matches: Matches) -> Params:
-        """What the training matches, which may be none, say before anything is learned."""
+        """Statistics of the training matches, for the priors.
+
+        Args:
+            matches: the training matches, which may be none.
+
+        Returns:
+            The number of `teams`, the `draw_rate` and a typical `margin`.
+        """
         margins = np.abs(np.diff(matches.scores))
         return {
             "teams": np.array(len(matches.teams), float),
@@ -85,29 +135,65 @@ class RatingModel(Model):
         }
 
     def shape_of_state(self, facts: Params) -> tuple[int, ...]:
-        """For a rule whose state depends on the facts."""
+        """The shape of a team's state; by default `state_shape`.
+
+        Args:
+            facts: what `facts` returned, for a state that depends on them.
+        """
         return self.state_shape
 
     def reader(self, facts: Params, matches: Matches) -> Reader:
-        """What reads the rule's inputs."""
+        """The object that turns matches into the rule's inputs. Replace it to read more than a `Match`.
+
+        Args:
+            facts: what `facts` returned.
+            matches: all that the model knows.
+        """
         return Reader(matches)
 
     def reader_key(self, facts: Params) -> Hashable:
-        """All of the facts that the reader depends on. While it stays the same, the inputs are kept."""
+        """The facts that the reader depends on. Its inputs are cached while these stay the same.
+
+        Args:
+            facts: what `facts` returned.
+        """
         return ()
 
     def prepare(self, constants: Params, before: Any, after: Any) -> Any:
-        """The `match` of `update_rule`, for many at once. What needs no state is several times quicker here."""
+        """Make the `match` of `update_rule`, for many at once. Work that needs no state is quicker here.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            before: what the reader knows before each match.
+            after: what it knows of how each ended.
+        """
         return before._replace(**after)
 
     def say(self, constants: Params, home: Any, away: Any, before: Match) -> dict[str, jax.Array]:
-        """For many matches at once: the chances, and then details. A name with `_` in front is for `loss` alone."""
+        """Forecast many matches at once; by default from `chances` and `rating`.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            home: the home sides' states.
+            away: the away sides'.
+            before: what the reader knows before each match.
+
+        Returns:
+            The chances and then any details, by name. A name that starts with `_` is for `loss` alone.
+        """
         chances = jax.vmap(self.chances, (None, 0, 0, 0))(constants, home, away, before)
         ratings = (points(jax.vmap(self.rating, (None, 0))(constants, states)) for states in (home, away))
         return dict(zip((*OUTCOMES, "home_rating", "away_rating"), map(jnp.asarray, (*chances, *ratings)), strict=True))
 
     def loss(self, constants: Params, said: dict[str, jax.Array], after: Any, log_loss: jax.Array) -> jax.Array:
-        """What is minimised, for each match."""
+        """Each match's term of the loss that fitting minimises; by default its log loss.
+
+        Args:
+            constants: the value of each constant of `priors`, by name.
+            said: what `say` returned.
+            after: what the reader knows of how each match ended.
+            log_loss: that of each match's outcome.
+        """
         return log_loss
 
     # The model that these make.

@@ -28,16 +28,33 @@ Chances = tuple[jax.Array, jax.Array, jax.Array]  # home, draw, away
 
 
 class Params(NamedTuple):
-    initial: jax.Array  # r0, (teams,)
-    k: jax.Array | float = 0.1  # kappa
-    slope: jax.Array | float = 1.0  # beta
-    draw_width: jax.Array | float = 0.5  # gamma; zero where the sport has no draws
-    home_advantage: jax.Array | float = 0.0  # alpha
+    """Elo's parameters, with the notebook's symbols.
+
+    Attributes:
+        initial: r0, each team's first rating.
+        k: kappa, the size of an update.
+        slope: beta, the log odds for a unit of rating.
+        draw_width: gamma; zero where the sport has no draws.
+        home_advantage: alpha, in log odds.
+    """
+
+    initial: jax.Array
+    k: jax.Array | float = 0.1
+    slope: jax.Array | float = 1.0
+    draw_width: jax.Array | float = 0.5
+    home_advantage: jax.Array | float = 0.0
 
 
 class Games(NamedTuple):
-    result: engine.Array  # 1 for a home win, 0.5 for a draw, 0 for an away win
-    at_home: engine.Array  # 0 at a neutral venue; any other number scales the home advantage
+    """The inputs of each match.
+
+    Attributes:
+        result: 1 for a home win, 0.5 for a draw, and 0 for an away win.
+        at_home: 0 at a neutral venue; any other number scales the home advantage.
+    """
+
+    result: engine.Array
+    at_home: engine.Array
 
 
 class Rule(NamedTuple):
@@ -46,7 +63,19 @@ class Rule(NamedTuple):
 
 
 def ordered_chances(edge: Any, draw_width: Any) -> Chances:
-    """An ordered logit: the draw is a band of the home side's edge, so that no advantage can close it."""
+    """An ordered logit: the draw is a band of the home side's edge, so that no advantage can close it.
+
+        home = sigmoid(edge - draw_width)
+        away = sigmoid(-edge - draw_width)
+        draw = 1 - home - away
+
+    Args:
+        edge: the home side's lead, in log odds.
+        draw_width: half the width of the band; 0 for no draws.
+
+    Returns:
+        The chances of home, draw and away.
+    """
     win, loss = jax.nn.sigmoid(edge - draw_width), jax.nn.sigmoid(-edge - draw_width)
     # Equal to 1 - win - loss, which would cancel to zero in a mismatch.
     return win, win * loss * jnp.expm1(2 * draw_width), loss
@@ -106,5 +135,15 @@ def forecasts(params: Params, schedule: engine.Schedule, games: Games, rule: Rul
 
 
 def log_losses(params: Params, schedule: engine.Schedule, games: Games, rule: Rule = ZERO_SUM) -> jax.Array:
-    """Each match's log loss, (matches,)."""
+    """Each match's log loss, forecast from the ratings at the start of its date.
+
+    Args:
+        params: Elo's parameters.
+        schedule: from `engine.plan`.
+        games: the results and venues, in the schedule's order.
+        rule: `ZERO_SUM`, or `NOTEBOOK` for the source notebook's.
+
+    Returns:
+        An array of shape (matches,), whose gradient flows to `params` and `games`.
+    """
     return surprisal(forecasts(params, schedule, games, rule), games.result == 1, games.result == 0.5)

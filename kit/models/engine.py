@@ -36,11 +36,23 @@ class Schedule(NamedTuple):
 
 
 def plan(sides: np.ndarray, days: np.ndarray, teams: int) -> Schedule:
-    """The schedule of matches between the (matches, 2) team numbers `sides`, on `days` that never fall.
+    """Work out which earlier states each match reads.
 
-    >>> schedule = plan(np.array([[0, 1], [1, 2]]), np.array([5, 5]), teams=3)
-    >>> schedule.latest.tolist(), schedule.morning.tolist()
-    ([[0, 1], [4, 2]], [[0, 1], [1, 2]])
+    Args:
+        sides: the home and away teams' numbers, of shape (matches, 2).
+        days: each match's day, in order.
+        teams: how many there are.
+
+    Returns:
+        The schedule, for `run`.
+
+    Raises:
+        ValueError: for days out of order, a team that plays itself, or a team number out of range.
+
+    Examples:
+        >>> schedule = plan(np.array([[0, 1], [1, 2]]), np.array([5, 5]), teams=3)
+        >>> schedule.latest.tolist(), schedule.morning.tolist()
+        ([[0, 1], [4, 2]], [[0, 1], [1, 2]])
     """
     if (np.diff(days) < 0).any() or (sides[:, 0] == sides[:, 1]).any():
         raise ValueError("expected matches in date order, each between two different teams")
@@ -86,17 +98,34 @@ def read(tape: jax.Array, slots: Array) -> jax.Array:
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
 def run(rule: Rule, params: Any, initial: jax.Array, schedule: Schedule, matches: Any) -> jax.Array:
-    """The tape: (teams + 2 x matches, ...) states, from the (teams, ...) initial ones.
+    """Apply a rating rule to each match in turn.
 
-    `matches` is any pytree with one row for each match. Reverse-mode gradients flow to `params`, `initial`
-    and `matches`, so all that the rule learns must come through those and not through a closure.
+    Reverse-mode gradients flow to `params`, `initial` and `matches`, so all that the rule learns must come through
+    those and not through a closure.
+
+    Args:
+        rule: `rule(params, home, away, match)`, which returns both sides' new states.
+        params: any pytree.
+        initial: the first states, of shape (teams, ...).
+        schedule: from `plan`.
+        matches: any pytree with a row for each match.
+
+    Returns:
+        The tape, of shape (teams + 2 x matches, ...). It holds the first states, and then both sides' after each match.
     """
     blank = jnp.zeros((schedule.latest.size, *initial.shape[1:]), initial.dtype)
     return _chain(partial(rule, params), jnp.concatenate([initial, blank]), len(initial), schedule.latest, matches)
 
 
 def keep_only_tapes(compute: Callable[..., Any]) -> Callable[..., Any]:
-    """For the body of a loop. Its gradient works out all else again, which takes less time than storing it."""
+    """Make a function's gradient store only the tapes. Recomputing the rest takes less time than storing it.
+
+    Args:
+        compute: the body of a loop, such as `lax.map`, that calls `run`.
+
+    Returns:
+        A function with the same values.
+    """
     return jax.checkpoint(compute, prevent_cse=False, policy=jax.checkpoint_policies.save_only_these_names(_TAPE))
 
 

@@ -5,13 +5,23 @@ from collections.abc import Callable
 import numpy as np
 
 DEFAULT_METHOD = "shin"  # scripts/bench/markets.py compares them, on odds from before its test window
+"""The method for a market with one winner."""
 # What the inverse odds of all outcomes sum to, for each winner. Books on a whole field are the greediest.
 _LEAST_BOOK, _MOST_BOOK, _MOST_BOOK_OF_A_FIELD = 0.9, 1.5, 3.0
 _MOST_STEPS, _CLOSE_ENOUGH = 50, 1e-11
 
 
 def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: int = 1) -> np.ndarray:
-    """(markets, outcomes) chances from decimal odds; NaN where a price is missing, or they are not of one market."""
+    """`fair_chances` for an array of decimal odds, with NaN in place of an error.
+
+    Args:
+        odds: of shape (markets, outcomes).
+        method: a key of `METHODS`.
+        winners: how many of a market's outcomes come true.
+
+    Returns:
+        Chances of the same shape; NaN for a market that lacks a price, or whose inverse odds sum to far from `winners`.
+    """
     inverse = np.ascontiguousarray(1 / odds.T)
     book = inverse.sum(axis=0) / winners
     is_sound = (book > _LEAST_BOOK) & (book < (_MOST_BOOK if len(inverse) <= 3 else _MOST_BOOK_OF_A_FIELD))
@@ -73,3 +83,4 @@ def _summing_to(total: int, at: Callable[[np.ndarray], tuple[np.ndarray, np.ndar
 
 
 METHODS = {"normalised": _normalised, "power": _power, "shin": _shin, "goto": _equal_errors}
+"""The ways to remove a margin, by name. `fair_chances` gives their equations."""

@@ -21,11 +21,15 @@ def decimal_odds(odds: Any, style: str | None = None) -> np.ndarray:
         style: `decimal`, `fractional` or `american`. By default `5/2` and `evens` are fractional, and numbers are
             American if one has a plus or is -100 or less, or if none is under 100.
 
+    Returns:
+        Decimal odds of the same shape.
+
     Raises:
         KitError: for a value that is no price in that style.
 
-    >>> decimal_odds(["5/2", "evens"]).tolist(), decimal_odds([-200, 150]).tolist()
-    ([3.5, 2.0], [1.5, 2.5])
+    Examples:
+        >>> decimal_odds(["5/2", "evens"]).tolist(), decimal_odds([-200, 150]).tolist()
+        ([3.5, 2.0], [1.5, 2.5])
     """
     if style is not None and (style := style.casefold()) not in STYLES:
         raise KitError(f"found the style {quote(style)}, expected {', '.join(STYLES)}")
@@ -51,7 +55,12 @@ def decimal_odds(odds: Any, style: str | None = None) -> np.ndarray:
 
 
 def as_decimal(numbers: np.ndarray, style: str | None = None) -> np.ndarray:
-    """`decimal_odds` for numbers alone, with NaN in place of an error."""
+    """`decimal_odds` for numbers alone, with NaN in place of an error.
+
+    Args:
+        numbers: the prices.
+        style: as for `decimal_odds`, in lower case.
+    """
     is_american = (numbers <= -100).any() or (np.isfinite(numbers).any() and not (numbers < 100).any())
     if style == "american" or (style is None and is_american):
         prices = np.where(np.abs(numbers) < 100, np.nan, numbers)
@@ -62,7 +71,11 @@ def as_decimal(numbers: np.ndarray, style: str | None = None) -> np.ndarray:
 
 
 def fraction_to_decimal(text: str) -> float:
-    """3.5 for `5/2`, and NaN for what is no fraction."""
+    """The decimal odds of one fractional price, or NaN for what is no fraction.
+
+    Args:
+        text: such as `5/2`, `5 to 2` or `evens`.
+    """
     if text.casefold() in _EVENS:
         return 2.0
     found = _FRACTION.fullmatch(text)

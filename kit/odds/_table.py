@@ -14,6 +14,13 @@ from ._styles import decimal_odds
 def fair_chances(odds: Any, method: str | None = None, *, style: str | None = None, winners: int = 1) -> Any:
     """The chances that odds imply, without the bookmaker's margin.
 
+    With q = 1 / decimal odds, each method finds the z, k or c at which the chances p sum to `winners`:
+
+        shin        (1 - z) p^2 + z p = q^2 / sum(q)    Shin, 1993
+        power       p = q^k                             Clarke, Kovalchik and Ingram, 2017
+        normalised  p = c q
+        goto        p = q - c sqrt(1 - q)               the package goto_conversion
+
     Args:
         odds: the prices of all outcomes of one market, or a row of them for each market.
         method: `shin`, `power`, `normalised` or `goto`; by default Shin's, or the power method for several winners.
@@ -26,8 +33,9 @@ def fair_chances(odds: Any, method: str | None = None, *, style: str | None = No
     Raises:
         KitError: for a value that is no price, or prices whose inverses sum to far from `winners`.
 
-    >>> fair_chances(["1/4", "3/1"]).round(3).tolist()
-    [0.775, 0.225]
+    Examples:
+        >>> fair_chances(["1/4", "3/1"]).round(3).tolist()
+        [0.775, 0.225]
     """
     method = method or (DEFAULT_METHOD if winners == 1 else "power")
     known = method.casefold().replace("normalized", "normalised")

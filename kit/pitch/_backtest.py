@@ -57,7 +57,14 @@ class Backtest(Comparison):
         return pd.DataFrame({"mse": self._errors(self.simulated["goal_difference"]), **by_match}).mean()
 
     def losses(self, metric: str | None = None) -> pd.DataFrame:
-        """Each match's squared error in the goal difference, for the `pitch` model and each baseline."""
+        """Each match's squared error in the goal difference, for the `pitch` model and each baseline.
+
+        Args:
+            metric: only `mse`, since the baselines give no chances.
+
+        Raises:
+            KitError: for any other metric.
+        """
         if metric not in (None, "mse"):
             raise KitError(f"found the metric {quote(metric)}, expected mse, since the baselines give no chances")
         return self.baselines.assign(pitch=self.simulated["goal_difference"])[["pitch", *self.baselines]].apply(
@@ -65,7 +72,18 @@ class Backtest(Comparison):
         )
 
     def compare(self, metric: str | None = None, **others: "Backtest") -> pd.DataFrame:
-        """The paired comparison, also with other backtests of these matches: each `mse`, and the `ratio` to it."""
+        """The model's squared error minus each rival's, with a 95% interval.
+
+        Args:
+            metric: only `mse`.
+            **others: further backtests of the same matches, by name.
+
+        Returns:
+            A row for each rival, with its `mse`, the model's `ratio` to it, and the `difference` from `low` to `high`.
+
+        Raises:
+            KitError: for another metric, or a backtest of other matches.
+        """
         losses = self.losses(metric)
         for name, other in others.items():
             if not other.simulated[_FIXTURE].equals(self.simulated[_FIXTURE]):
@@ -91,7 +109,14 @@ class Backtest(Comparison):
         return pd.DataFrame(columns)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the forecasts."""
+        """Write the forecasts.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the events were read from that file.
+        """
         refuse_overwrite(path, self._files)
         write_table(self.forecasts, path)
 
@@ -128,7 +153,20 @@ def backtest(
     """Forecast each match from `start` to `end`, both included, with a model fitted afresh on the earlier dates.
 
     Args:
+        events: anything that `read_events` reads.
         model: gives the settings, and is left as it is.
+        start: the first date to forecast.
+        end: the last; by default that of the events.
+        games: how many times each match is simulated.
+        steps: of the ball in a game; a multiple of 90, from 900 to 90,000.
+        seed: of the random numbers.
+        progress: show a progress bar.
+
+    Returns:
+        The forecasts, beside what happened and the baselines'.
+
+    Raises:
+        KitError: if the events have no dates, or there is no match to forecast or to learn from.
     """
     check_run(games, steps, seed)
     first, last = (

@@ -21,21 +21,37 @@ TIME_TERMS = 3
 
 @runtime_checkable
 class Basis(Protocol):
-    """Any object with these two methods can stand for the poles."""
+    """The functions that a potential is a weighted sum of. Any object with these two methods will do."""
 
     def values(self, points: np.ndarray) -> np.ndarray:
-        """(n, functions) at (n, 2) points."""
+        """Each function's value at each point, of shape (n, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
 
     def gradients(self, points: np.ndarray) -> np.ndarray:
-        """(n, 2, functions) at (n, 2) points."""
+        """Each function's gradient at each point, of shape (n, 2, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
 
 
 @dataclass(frozen=True)
 class Poles:
     """1 / sqrt(r^2 + softening^2) about each centre: the talk's 1 / r, without its singularity.
 
-    >>> Poles(centres=((0, 0),), softening=4).values(np.array([[3, 0]]))
-    array([[0.2]])
+    Args:
+        centres: x and y of each pole, in yards; by default the talk's thirteen.
+        softening: in yards; a larger one gives smoother fields.
+
+    Raises:
+        KitError: for centres that are no pairs of numbers, or a softening that is not positive.
+
+    Examples:
+        >>> Poles(centres=((0, 0),), softening=4).values(np.array([[3, 0]]))
+        array([[0.2]])
     """
 
     centres: Points = _TALK_POLES
@@ -45,15 +61,33 @@ class Poles:
         _settle(self, "softening")
 
     def values(self, points: np.ndarray) -> np.ndarray:
+        """Each function's value at each point, of shape (n, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
         return ((_offsets(points, self.centres) ** 2).sum(axis=1) + self.softening**2) ** -0.5
 
     def gradients(self, points: np.ndarray) -> np.ndarray:
+        """Each function's gradient at each point, of shape (n, 2, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
         return -_offsets(points, self.centres) * self.values(points)[:, None] ** 3
 
 
 @dataclass(frozen=True)
 class Gaussians:
-    """Smooth bumps exp(-r^2 / (2 width^2)), by default on a grid of 6 by 4."""
+    """Smooth bumps exp(-r^2 / (2 width^2)), by default on a grid of 6 by 4.
+
+    Args:
+        centres: x and y of each bump, in yards.
+        width: in yards.
+
+    Raises:
+        KitError: for centres that are no pairs of numbers, or a width that is not positive.
+    """
 
     centres: Points = _GRID
     width: float = 20.0
@@ -62,9 +96,19 @@ class Gaussians:
         _settle(self, "width")
 
     def values(self, points: np.ndarray) -> np.ndarray:
+        """Each function's value at each point, of shape (n, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
         return np.exp(-(_offsets(points, self.centres) ** 2).sum(axis=1) / (2 * self.width**2))
 
     def gradients(self, points: np.ndarray) -> np.ndarray:
+        """Each function's gradient at each point, of shape (n, 2, functions).
+
+        Args:
+            points: x and y in yards, of shape (n, 2).
+        """
         return -_offsets(points, self.centres) * self.values(points)[:, None] / self.width**2
 
 

@@ -37,7 +37,12 @@ class Events:
 
     @classmethod
     def ordered(cls, table: pd.DataFrame, files: Sequence[str | os.PathLike[str]] = ()) -> "Events":
-        """From rows in any order. Shoot-outs are no part of a match."""
+        """Put rows in the order of play, and leave out shoot-outs.
+
+        Args:
+            table: a row for each event, with the columns of `Events.table`.
+            files: what it was read from.
+        """
         kinds = dict.fromkeys(TEXT, "category") | _SMALL
         columns = {name: table[name].astype(kinds.get(name, table[name].dtype)) for name in COLUMNS}
         columns["date"] = table["date"].astype("datetime64[s]").dt.normalize()
@@ -98,11 +103,25 @@ class Events:
         return matches[(home.abs() > 0) | (away.abs() > 0)]
 
     def before(self, date: str | np.datetime64) -> "Events":
-        """The matches of earlier dates."""
+        """The events of the matches before a date.
+
+        Args:
+            date: the first date to leave out.
+
+        Raises:
+            KitError: if it is no date.
+        """
         return Events(self._rows[self._rows["date"] < parse_date(date, "the date")], self.files)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table, as Parquet or CSV by the path's suffix."""
+        """Write the table, as Parquet or CSV by the path's suffix.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the events were read from that file.
+        """
         refuse_overwrite(path, self.files)
         write_table(_spelt_out(self._rows), path)
 
@@ -132,6 +151,9 @@ def read_events(source: EventsSource, *, date_format: str | None = None, progres
             file or a DataFrame. `Events` come back as they are.
         date_format: `day-first`, `month-first` or a `strptime` pattern, for a table whose dates cannot settle it.
         progress: show a bar while a provider's files are read.
+
+    Returns:
+        The events, in the order of play.
 
     Raises:
         KitError: a file is missing or damaged, or a row holds what no match could.

@@ -33,36 +33,62 @@ class Field:
 
     Plots agree with those of a `Simulation`: the away side attacks to the left, and any other to the right. Their
     colours mean the same at every minute, and for both sides of the match.
+
+    Attributes:
+        attacker: the team with the ball.
+        defender: the other team.
+        noise: sigma, the size of the ball's random motion, in yards per root second.
     """
 
     attacker: str
     defender: str
-    noise: float  # sigma, in yards per root second
+    noise: float
     _potential: np.ndarray
     _force: np.ndarray
     _reply: np.ndarray  # the potential while the defender has the ball
     _is_away: bool
 
     def potential(self, minute: float | None = None) -> pd.DataFrame:
-        """V, in square yards a second, from zero at its lowest."""
+        """The potential V in each cell, in square yards a second, from zero at its lowest.
+
+        Args:
+            minute: from 0 to 90; by default, the mean over the match.
+
+        Raises:
+            KitError: for any other minute.
+        """
         values = at_minutes(self._potential, _minutes(minute)).mean(axis=0)
         return _table(values - values.min())
 
     def force(self, minute: float | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The ball's mean velocity along x and along y, in yards a second: minus the potential's gradient."""
+        """The ball's mean velocity along x and along y, in yards a second: minus the potential's gradient.
+
+        Args:
+            minute: as for `potential`.
+        """
         along, across = at_minutes(self._force, _minutes(minute)).mean(axis=0).T
         return _table(along), _table(across)
 
     def stationary(self, minute: float | None = None) -> pd.DataFrame:
-        """The Boltzmann distribution: the share of time in each cell, if the attacker never lost the ball or shot."""
+        """The Boltzmann distribution: the share of time in each cell, if the attacker never lost the ball or shot.
+
+        It is in proportion to exp(-2 V / sigma^2).
+
+        Args:
+            minute: as for `potential`.
+        """
         return _table(boltzmann(at_minutes(self._potential, _minutes(minute)), self.noise).mean(axis=0))
 
     def plot(self, minute: float | None = None, *, toward: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """The potential's contours, and the force as arrows. Returns the axes.
+        """The potential's contours, and the force as arrows.
 
         Args:
             minute: from 0 to 90; by default, the mean over the match.
             toward: `left` or `right`, the way that the attacker plays; by default left for the away side alone.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
 
         Raises:
             KitError: for any other minute or way.
@@ -75,7 +101,18 @@ class Field:
     def plot_over_time(
         self, minutes: Sequence[float] = (5, 20, 40, 50, 70, 85), *, toward: str | None = None
     ) -> "Axes":
-        """A new figure with what `plot` draws at each of one or more minutes. Returns its first axes."""
+        """A new figure with what `plot` draws at each of several minutes.
+
+        Args:
+            minutes: one or more, from 0 to 90.
+            toward: as for `plot`.
+
+        Returns:
+            The figure's first axes.
+
+        Raises:
+            KitError: for no minutes, or as `plot` does.
+        """
         import matplotlib.pyplot as plt
 
         if not len(minutes):
@@ -92,7 +129,16 @@ class Field:
     def plot_stationary(
         self, minute: float | None = None, *, toward: str | None = None, ax: "Axes | None" = None
     ) -> "Axes":
-        """A heat map of `stationary`. It takes, returns and raises what `plot` does."""
+        """A heat map of `stationary`.
+
+        Args:
+            minute: as for `plot`.
+            toward: as for `plot`.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         attack, shares = self._attack(toward), self.stationary(minute).to_numpy().T.ravel()
         ax = draw_pitch(ax, f"Boltzmann distribution, {_when(minute)}\n{self}", [attack])
         highest = boltzmann(self._compared, self.noise).max() * shares.size

@@ -24,12 +24,20 @@ _EXPOSURE_ROUNDS = 8
 
 
 class Shrinkage(NamedTuple):
-    """How many matches of a team weigh as much as the league's average does. Infinity gives all teams the league's."""
+    """How many matches of a team weigh as much as the league's average does. Infinity gives all teams the league's.
+
+    Attributes:
+        fields: for its potential fields.
+        turnovers: for its rate of turnovers.
+        shots: for its rate of shots.
+        chances: for how near the goal its shots are taken.
+        finishing: for how often such shots score.
+    """
 
     fields: float = 2.0
     turnovers: float = 2.0
     shots: float = 2.0
-    chances: float = 10.0  # how near the goal its shots are taken
+    chances: float = 10.0
     finishing: float = 60.0
 
 

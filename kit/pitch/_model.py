@@ -33,10 +33,16 @@ _VENUES = ("home", "away", "neutral")
 class Model(Forecaster):
     """Each team's offensive and defensive potential field, with sub-models of turnovers, shots and goals.
 
+    The ball drifts down the potential V with noise, dx = -grad V dt + sigma dW. After the talk "An Interpretable Method
+    of Learning Stochastic Game Dynamics" by Ho, Tao and Vijay. See docs/pitch.md.
+
     Args:
         basis: `poles`, `gaussians`, or any `Basis`.
         shrinkage: how strongly each part of a team is drawn to the league's.
         half_life: the days after which a match counts half.
+
+    Raises:
+        KitError: for an unknown basis, or a shrinkage or half-life that is not positive.
     """
 
     def __init__(
@@ -55,13 +61,33 @@ class Model(Forecaster):
         return self.get_params()
 
     def fit(self, events: EventsSource, y: None = None, *, progress: bool = True) -> Self:
-        """Learn afresh from every match among the events. They hold the goals, so scikit-learn's `y` is not used."""
+        """Learn afresh from every match among the events.
+
+        Args:
+            events: anything that `read_events` reads.
+            y: scikit-learn's; not used, since the events hold the goals.
+            progress: show a progress bar.
+
+        Returns:
+            The model, fitted.
+
+        Raises:
+            KitError: if a team has under 100 moves of the ball, or the events lack turnovers, shots, goals or misses.
+        """
         events = read_events(events, progress=progress)
         self.fit_tallies(enough_moves(tally(events, self.basis)))
         self._files = events.files
         return self
 
     def fit_tallies(self, tallies: Tallies) -> Self:
+        """Learn from sums over the events, which a backtest makes once for all its fits.
+
+        Args:
+            tallies: the sums for each side of each match.
+
+        Returns:
+            The model, fitted.
+        """
         played = pd.Series(tallies.matches[["home_team", "away_team"]].to_numpy().ravel())
         teams = Teams(played)
         self._on_cells = tabulate(self.basis)
@@ -77,6 +103,7 @@ class Model(Forecaster):
 
     @property
     def teams_(self) -> list[str]:
+        """The names of the teams that it knows, sorted."""
         return sorted(self._fitted().matches)
 
     @property
@@ -93,10 +120,18 @@ class Model(Forecaster):
         return table.sort_values("goal_difference", ascending=False)
 
     def field(self, attacker: str | None = None, defender: str | None = None, *, venue: str = "neutral") -> Field:
-        """One team's offensive field over another's defensive field. Either may be left to the league's average.
+        """One team's offensive field over another's defensive field.
 
         Args:
+            attacker: the team with the ball; by default the league's average.
+            defender: the other team; by default the league's average.
             venue: where the attacker plays: `home`, `away` or `neutral`. Plots show an away side attacking to the left.
+
+        Returns:
+            The field, with its tables and plots.
+
+        Raises:
+            KitError: for an unknown team or venue.
         """
         if venue not in _VENUES:
             raise KitError(f"found the venue {quote(venue)}, expected {', '.join(_VENUES)}")
@@ -121,7 +156,19 @@ class Model(Forecaster):
         """Play one match many times.
 
         Args:
+            home: the home team, or the first at a neutral venue.
+            away: the other team.
+            games: how many times, up to ten million.
+            neutral: whether neither is at home.
             steps: of the ball in a game; a multiple of 90.
+            seed: of the random numbers.
+            progress: show a progress bar.
+
+        Returns:
+            The games, with their chances and plots.
+
+        Raises:
+            KitError: for an unknown team, one team on both sides, or a number out of range.
         """
         check_run(games, steps, seed)
         with progress_bar("simulating", "game", games, progress) as bar:
@@ -140,11 +187,24 @@ class Model(Forecaster):
         date_format: str | None = None,
         progress: bool = True,
     ) -> pd.DataFrame:
-        """The fixtures' own columns, and then the chances of `home`, `draw` and `away`.
+        """Forecast fixtures by simulating each.
 
         Args:
+            fixtures: a file or a DataFrame with both teams, and any date and venue.
+            games: how many times each is played.
             details: add the mean goal difference, goals and shots.
             allow_new: play unknown teams as the league's average, where they would be an error.
+            steps: of the ball in a game; a multiple of 90, from 900 to 90,000.
+            seed: of the random numbers.
+            columns: the column for each role that is not found, as for `kit.read_results`.
+            date_format: `day-first`, `month-first` or a `strptime` pattern, where the dates cannot settle it.
+            progress: show a progress bar.
+
+        Returns:
+            The fixtures' own columns, and then the chances of `home`, `draw` and `away`.
+
+        Raises:
+            KitError: for an unknown team, a date that is not after the model's last, or a number out of range.
         """
         check_run(games, steps, seed)
         fit, read = self._fitted(), read_fixtures(fixtures, columns=columns, date_format=date_format)
@@ -165,7 +225,14 @@ class Model(Forecaster):
         return read.with_columns({name: table[name].to_numpy() for name in (table if details else FORECAST[:3])})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, without its events, to one file that `kit.pitch.load_model` reads."""
+        """Write the model, without its events, to one file that `kit.pitch.load_model` reads.
+
+        Args:
+            path: the file to write.
+
+        Raises:
+            KitError: if the model is not fitted, or its events were read from that file.
+        """
         refuse_overwrite(path, self._files)
         _store.write(path, self.settings, self._fitted())
 
@@ -233,7 +300,14 @@ class Model(Forecaster):
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """The pitch model that `save` wrote."""
+    """The pitch model that `save` wrote.
+
+    Args:
+        path: the model's file.
+
+    Raises:
+        KitError: if the file is damaged, or is no pitch model's.
+    """
     settings, fit = _store.read(path)
     model = Model(**settings)
     model._fit, model._on_cells = fit, tabulate(model.basis)

@@ -17,6 +17,12 @@ def ball_moves(events: Events) -> pd.DataFrame:
     `side` is twice the match's place in `events.matches`, plus one for the away team. `lost` says that the next touch
     is the other side's, and `shot` that it is a shot; `goal` that this scores. A move `after_miss` starts from a shot
     that did not score, and is no part of the drift. Moves that start from a goal are left out.
+
+    Args:
+        events: from `read_events`.
+
+    Returns:
+        `side`, `minute`, `seconds`, `x`, `y`, `to_x`, `to_y`, `lost`, `shot`, `goal` and `after_miss`.
     """
     return pd.concat([moves_among(rows, events.matches) for rows in events.batches()], ignore_index=True)
 

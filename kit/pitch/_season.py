@@ -16,7 +16,15 @@ _HALF_SECONDS = MINUTES * 60 / 2
 
 
 def simulate_season(teams: int = 8, *, seed: int = 0) -> Events:
-    """The events of a double round robin among teams with made-up fields, from August 2012, a round a week."""
+    """The events of a double round robin among teams with made-up fields, from August 2012, a round a week.
+
+    Args:
+        teams: an even number.
+        seed: of the random numbers.
+
+    Raises:
+        KitError: for an odd number of teams, or a seed out of range.
+    """
     check_run(1, STEPS, seed)
     schedule = simulate_league(teams, 1)[["date", "home_team", "away_team"]]
     names, basis = Teams(sorted(set(schedule["home_team"]))), Poles()

@@ -17,7 +17,10 @@ def serve(model: Model | None = None, *, port: int = 8050) -> None:
 
     Args:
         model: a fitted one; by default, one of a simulated season.
-        port: 0 takes any free one.
+        port: on this computer's loopback address; 0 takes any free one.
+
+    Raises:
+        KitError: if Shiny is not installed, or the port cannot be used.
     """
     if not 0 <= port < 2**16:
         raise KitError(f"found the port {port}, expected 0 to 65535")

@@ -69,7 +69,12 @@ class Simulation(Displayed):
     """The games of one match. Plots show the home (or first) side attacking to the right, in both halves.
 
     Attributes:
+        home_team: the home team, or the first at a neutral venue.
+        away_team: the other team.
+        neutral: whether neither is at home.
         games: a row for each: `home_goals`, `away_goals`, `home_shots` and `away_shots`.
+        steps: of the ball in a game.
+        seed: of the random numbers.
     """
 
     home_team: str
@@ -104,7 +109,17 @@ class Simulation(Displayed):
         return self._difference.value_counts(normalize=True).sort_index().rename_axis("goal_difference").rename("share")
 
     def trajectory(self, game: int = 0) -> pd.DataFrame:
-        """One of the games, step by step: `minute`, the `team` with the ball, `x`, `y` and any `event` there."""
+        """One of the games, step by step.
+
+        Args:
+            game: its number, from 0.
+
+        Returns:
+            A row for each step, with the `minute`, the `team` with the ball, `x`, `y` and any `event` there.
+
+        Raises:
+            KitError: if there is no such game.
+        """
         from ._engine import record_games
 
         self._check_game(game, 0)
@@ -115,7 +130,13 @@ class Simulation(Displayed):
         return pd.DataFrame({"minute": minute, "team": team, "x": x, "y": y, "event": event})
 
     def goals(self, game: int = 0) -> pd.DataFrame:
-        """The goals of one of the games, counted from 0: the `minute` from 1 to 90, the `team`, `x` and `y`.
+        """The goals of one of the games.
+
+        Args:
+            game: its number, from 0.
+
+        Returns:
+            A row for each goal, with the `minute` from 1 to 90, the `team`, `x` and `y`.
 
         Raises:
             KitError: there is no such game.
@@ -123,7 +144,14 @@ class Simulation(Displayed):
         return _goals(self.trajectory(game))
 
     def plot_scores(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The chance of each score."""
+        """The chance of each score.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         goals = range(_MOST_GOALS_DRAWN + 1)
         pooled = self.scores.groupby(lambda n: min(n, goals[-1])).sum().T.groupby(lambda n: min(n, goals[-1])).sum().T
         shares = pooled.reindex(index=goals, columns=goals, fill_value=0).to_numpy()
@@ -139,7 +167,14 @@ class Simulation(Displayed):
         return _titled(ax, f"Scores, in % of {count(len(self.games), 'game')}")
 
     def plot_goal_difference(self, *, ax: "Axes | None" = None) -> "Axes":
-        """The chance of each goal difference, coloured by who wins."""
+        """The chance of each goal difference, coloured by who wins.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         shares = self.goal_difference
         ax = new_axes(ax, xlabel=f"{self.home_team} minus {self.away_team}", ylabel="% of games")
         ax.bar(
@@ -153,18 +188,29 @@ class Simulation(Displayed):
         return _titled(ax, f"Goal difference in {count(len(self.games), 'game')}")
 
     def plot_heat_map(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Where the ball spent the first few hundred games, on a scale that all matches share. Returns the axes."""
+        """Where the ball spent the first few hundred games, on a scale that all matches share.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         games, shares = self._visits
         return draw_shares(draw_pitch(ax, f"The ball in {count(games, 'game')}", self._attacks), shares, _HEAT_MAP_TOP)
 
     def plot_game(self, game: int = 0, *, counted_from: int = 0, ax: "Axes | None" = None) -> "Axes":
-        """One game's trajectory, its shots with the steps that led to them, and its goals by minute. Returns the axes.
+        """One game's trajectory, its shots with the steps that led to them, and its goals by minute.
 
         A star is a goal. One that another would hide stands aside, with a line to the place of the shot.
 
         Args:
             game: its number, which the title gives.
             counted_from: the number of the first game.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
 
         Raises:
             KitError: there is no such game.

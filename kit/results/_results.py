@@ -55,7 +55,14 @@ class Results:
         )
 
     def extended(self, new: "Results") -> "Results":
-        """These matches and the new ones. A match that is in both counts once, with the new score."""
+        """These matches and the new ones. A match that is in both counts once, with the new score.
+
+        Args:
+            new: the results to add.
+
+        Returns:
+            New `Results`, whose `set_aside` lists only rows of `new`.
+        """
         known, added = self.matches, _as_text(with_one_name_each(new.matches, self.matches))
         overlap = find_overlap(
             known, added, has_scores=not new.readings or any("score" in "".join(own.columns) for own in new.readings)
@@ -98,6 +105,7 @@ def read_results(
     A warning says how many rows were set aside, and `set_aside` lists them.
 
     Args:
+        source: one of those, or a list of them. `Results` come back as they are.
         columns: the column for each role that the kit does not find by itself: `{"home_team": "Host"}`.
         date_format: `day-first`, `month-first` or a `strptime` pattern, where the dates cannot settle it.
         encoding: that of any file which is not UTF-8, such as `cp1250`.
@@ -106,9 +114,16 @@ def read_results(
         statistics: further figures of each side to keep, likewise, which are known after it.
         known: earlier results, such as a model's, by which unclear dates and names are settled.
 
-    >>> row = {"Date": "31/01/24", "Home": "Leeds", "Away": "Hull", "HG": 2, "AG": 1}
-    >>> read_results(pd.DataFrame([row]))
-    1 match among 2 teams, 2024-01-31 to 2024-01-31; no rows set aside
+    Returns:
+        The played matches in date order, and the rows that were set aside.
+
+    Raises:
+        KitError: for a file that cannot be read, a missing or ambiguous column, a bad value, or no played match.
+
+    Examples:
+        >>> row = {"Date": "31/01/24", "Home": "Leeds", "Away": "Hull", "HG": 2, "AG": 1}
+        >>> read_results(pd.DataFrame([row]))
+        1 match among 2 teams, 2024-01-31 to 2024-01-31; no rows set aside
     """
     covariates, statistics = (list(dict.fromkeys(names)) for names in (covariates, statistics))
     if isinstance(source, Results):

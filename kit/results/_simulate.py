@@ -14,8 +14,20 @@ _SUMMER_WEEKS = 14
 def simulate_league(teams: int = 20, seasons: int = 10, *, seed: int = 0) -> pd.DataFrame:
     """Results of double round robins, one round a week, with Poisson goals from drifting strengths.
 
-    >>> simulate_league(teams=4, seasons=2).shape
-    (24, 5)
+    Args:
+        teams: an even number.
+        seasons: how many, from August 2012.
+        seed: of the random numbers.
+
+    Returns:
+        A row for each match, with `date`, `home_team`, `away_team`, `home_score` and `away_score`.
+
+    Raises:
+        KitError: for an odd number of teams, or no season.
+
+    Examples:
+        >>> simulate_league(teams=4, seasons=2).shape
+        (24, 5)
     """
     if teams < 2 or teams % 2 or seasons < 1:
         raise KitError(f"found {teams} teams and {seasons} seasons; expected an even number, and one or more")

@@ -29,7 +29,14 @@ class Problem:
 
 @dataclass(frozen=True, repr=False)
 class Report(Displayed):
-    """Every problem of one submission. It is true where Kaggle should accept the file."""
+    """Every problem of one submission. It is true where Kaggle should accept the file.
+
+    Attributes:
+        name: the submission's file.
+        rows: how many it has.
+        kind: the kind that it was checked as, and how that was known.
+        problems: each with a `code`, what was `found`, a `remedy`, its `rows`, and whether it is `fatal`.
+    """
 
     name: str
     rows: int
@@ -38,18 +45,28 @@ class Report(Displayed):
 
     @property
     def errors(self) -> list[Problem]:
+        """The problems for which Kaggle would reject the file."""
         return [problem for problem in self.problems if problem.fatal]
 
     @property
     def warnings(self) -> list[Problem]:
+        """The problems that only look like mistakes."""
         return [problem for problem in self.problems if not problem.fatal]
 
     @property
     def ok(self) -> bool:
+        """Whether there is no error."""
         return not self.errors
 
     def require(self) -> Self:
-        """Raise unless the file is valid, so that a notebook stops before it costs a submission."""
+        """Stop unless the file is valid, before a notebook costs a submission.
+
+        Returns:
+            The same report.
+
+        Raises:
+            KitError: with the report's text, if there is an error.
+        """
         if not self.ok:
             raise KitError(str(self))
         return self

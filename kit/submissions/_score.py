@@ -24,16 +24,28 @@ def score(
     kind: str | None = None,
     id_column: str | None = None,
 ) -> float:
-    """The metric over the truth's ids; the submission may hold others.
+    """Score a submission over the truth's ids; it may hold others too.
 
-    The truth has the id column, and either the submission's other columns or a `target` with the true class.
-    For March Mania it may be the tournament's results, or the competition's folder.
-    A function as the metric is given the truth and the predictions, as scikit-learn's are.
+    Args:
+        submission: a file or a DataFrame.
+        truth: the id column, and either the submission's other columns or one with the true class. For March Mania it
+            may be the tournament's results, or the competition's folder.
+        metric: its name, or a function of the truth and the predictions, as scikit-learn's are.
+        target: the truth's column, where it is not found.
+        kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
+        id_column: the column of ids, where it is not found.
 
-    >>> import pandas as pd
-    >>> entry = pd.DataFrame({"id": [1], "home": 0.5, "draw": 0.25, "away": 0.25})
-    >>> score(entry, pd.DataFrame({"id": [1], "target": "home"}), metric="rps")
-    0.15625
+    Returns:
+        The metric's value.
+
+    Raises:
+        KitError: for an unknown metric, an id that the submission lacks, or a value that the metric cannot take.
+
+    Examples:
+        >>> import pandas as pd
+        >>> entry = pd.DataFrame({"id": [1], "home": 0.5, "draw": 0.25, "away": 0.25})
+        >>> score(entry, pd.DataFrame({"id": [1], "target": "home"}), metric="rps")
+        0.15625
     """
     known = require_metric(metric) if isinstance(metric, str) else None
     table = read_table(submission, name="submission", expected=[id_column or "id"])

@@ -26,14 +26,28 @@ def validate(
 ) -> Report:
     """Every problem that would make Kaggle reject the file, and whatever else looks like a mistake.
 
-    Without `metric` or `kind`, the kind is guessed, and the checks that rest on it only warn. With `test`, the ids
-    must be the test set's in place of the sample's.
+    Without `metric` or `kind`, the kind is guessed, and the checks that rest on it only warn.
 
-    >>> import pandas as pd
-    >>> sample = pd.DataFrame({"id": [1, 2], "won": 0.5})
-    >>> validate(pd.DataFrame({"id": [2, 1], "won": [0.3, 1.2]}), sample, metric="brier")
-    submission: rejected, 1 problem; 2 rows, binary (from the metric)
-      error: 1 value outside [0, 1], such as '1.2' in column 'won' (row 1). Clip them.
+    Args:
+        submission: a file or a DataFrame.
+        sample: the competition's sample submission.
+        metric: the competition's, which says what values are allowed.
+        kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
+        id_column: the column of ids, where it is not found.
+        test: the test set, whose ids count in place of the sample's.
+
+    Returns:
+        The report, which is true if the file is valid. `require()` turns its errors into an exception.
+
+    Raises:
+        KitError: if a file cannot be read at all.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sample = pd.DataFrame({"id": [1, 2], "won": 0.5})
+        >>> validate(pd.DataFrame({"id": [2, 1], "won": [0.3, 1.2]}), sample, metric="brier")
+        submission: rejected, 1 problem; 2 rows, binary (from the metric)
+          error: 1 value outside [0, 1], such as '1.2' in column 'won' (row 1). Clip them.
     """
     known_metric = find_metric(metric)
     template = Template.read(sample, id_column, metric=known_metric)

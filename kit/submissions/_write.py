@@ -26,6 +26,20 @@ def write_submission(
     """Put the predictions in the sample's header and order, validate them, and only then write them.
 
     Columns that the sample lacks, such as the teams in the output of `predict`, are left out.
+
+    Args:
+        predictions: a DataFrame or a file, with the sample's ids and columns.
+        path: the file to write.
+        sample: the competition's sample submission.
+        metric: the competition's, which says what values are allowed.
+        kind: `binary`, `multi-class`, `multi-label`, `regression` or `label`, where the metric leaves it open.
+        id_column: the column of ids, where it is not found.
+
+    Returns:
+        The validator's report.
+
+    Raises:
+        KitError: if the predictions are invalid, or the path is one of the inputs. Nothing is written then.
     """
     template = Template.read(sample, id_column, metric=find_metric(metric))
     table = read_table(predictions, name="predictions", expected=template.header[:2])

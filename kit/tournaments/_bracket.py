@@ -12,7 +12,7 @@ _DEEPEST, _MOST_ENTRIES = 32, 512
 
 
 def advance(meets: Any, beats: Any) -> Any:
-    """(rounds, entries): each one's chance of getting through each round. For NumPy and JAX, and differentiable.
+    """Each entry's chance of getting through each round. For NumPy and JAX, and differentiable.
 
         through[r, i] = through[r - 1, i] * sum over j of meets[r, i, j] * beats[i, j] * through[r - 1, j]
 
@@ -21,6 +21,9 @@ def advance(meets: Any, beats: Any) -> Any:
     Args:
         meets: (rounds, entries, entries): whether two entries would meet in that round.
         beats: (entries, entries): the chance that the row beats the column.
+
+    Returns:
+        An array of shape (rounds, entries).
     """
     through, rounds = 1.0 + 0.0 * beats[0], []
     for pairs in meets:
@@ -47,9 +50,10 @@ class Bracket:
     Raises:
         KitError: unless the matches lead to one final, and each side is in one of them.
 
-    >>> bracket = Bracket({"semi": ("B", "C"), "final": ("A", "semi")})
-    >>> bracket.entries, bracket.rounds, bracket.chances(np.full((3, 3), 0.5)).tolist()
-    (['A', 'B', 'C'], ['final', 'champion'], [[1.0, 0.5], [0.5, 0.25], [0.5, 0.25]])
+    Examples:
+        >>> bracket = Bracket({"semi": ("B", "C"), "final": ("A", "semi")})
+        >>> bracket.entries, bracket.rounds, bracket.chances(np.full((3, 3), 0.5)).tolist()
+        (['A', 'B', 'C'], ['final', 'champion'], [[1.0, 0.5], [0.5, 0.25], [0.5, 0.25]])
     """
 
     def __init__(self, matches: Mapping[str, tuple[str, str]]) -> None:
@@ -87,16 +91,27 @@ class Bracket:
         self.rounds = [_LAST_ROUNDS[own - 1] if own <= len(_LAST_ROUNDS) else f"last {own}" for own in self.teams_left]
 
     def chances(self, beats: Any) -> Any:
-        """(entries, rounds), exactly, from the chance that each entry beats each other."""
+        """Each entry's exact chance of getting through each round, by `advance`.
+
+        Args:
+            beats: of shape (entries, entries); the chance that the row beats the column.
+
+        Returns:
+            An array of shape (entries, rounds).
+        """
         return advance(self.meets, beats).T
 
     def play(self, beats: Any, teams: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """(matches, 2, runs): the winner and the loser of each match, in the order of `under`.
+        """Play the bracket many times.
 
         Args:
-            beats: (teams, teams): the chance that the row, as a match's first side, beats the column; or one for
-                each match, by name.
+            beats: (teams, teams): the chance that the row, as a match's first side, beats the column; or one for each
+                match, by name.
             teams: (entries, runs): the team that each entry is in each run.
+            random: the source of random numbers.
+
+        Returns:
+            The winner and the loser of each match, in the order of `under`, of shape (matches, 2, runs).
         """
         alive, ended = teams.copy(), []  # a match's winner is kept in the row of its first entry
         for name, (first, second) in self.under.items():

@@ -15,7 +15,16 @@ _MOST_LABELLED = 40  # columns, beyond which numbers would run into each other
 
 
 def plot_chances(chances: pd.DataFrame, title: str, ax: "Axes | None" = None) -> "Axes":
-    """A row for each label of the index, and each chance in percent where it rounds to 1 or more."""
+    """A heat map of chances, each written in percent where it rounds to 1 or more.
+
+    Args:
+        chances: a row for each team, labelled by the index, and a column for each place or round.
+        title: of the plot.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     is_new, values = ax is None, chances.to_numpy(float)
     ax = new_axes(ax, title=title)
     if is_new:

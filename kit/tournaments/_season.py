@@ -47,13 +47,24 @@ class Season(Displayed):
     _digits = 1
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Each team's chance of each place, as a heat map."""
+        """Each team's chance of each place, as a heat map.
+
+        Args:
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         places = self._places.rename(columns=lambda name: name.removeprefix("place_"))
         labels = [f"{team} ({points:.0f})" for team, points in self.table[["team", "points"]].to_numpy()]
         return plot_chances(places.set_axis(labels), "Chance of each place, in percent (expected points)", ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `table`."""
+        """Write `table`.
+
+        Args:
+            path: the file to write.
+        """
         write_table(self.table, path)
 
     @property
@@ -97,8 +108,13 @@ def simulate_season(
         points: for a win, a draw and a loss.
         tie_breaks: in order, some of `goal_difference`, `goals_for`, `wins`, `away_goals` and `head_to_head`.
         deductions: points to take from teams.
+        runs: how many times, up to ten million.
+        seed: of the random numbers.
         allow_new: forecast unknown teams as newcomers.
-        reading: `columns`, `date_format` and `encoding`, for the fixtures.
+        **reading: `columns`, `date_format` and `encoding`, for the fixtures.
+
+    Returns:
+        Each team's expected points and chance of each place.
 
     Raises:
         KitError: for an unknown team or league, or matches that cannot be one season's.

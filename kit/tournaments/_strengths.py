@@ -25,9 +25,16 @@ def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | No
         chances: (entries, rounds) of getting through each round; NaN where there is none.
         start: strengths to stay near where the chances say nothing; by default zeros.
 
-    >>> from kit.tournaments import Bracket
-    >>> fit_strengths(Bracket({"final": ("A", "B")}).meets, np.array([[0.75], [0.25]])).round(2).tolist()
-    [0.55, -0.55]
+    Returns:
+        A strength for each entry.
+
+    Raises:
+        KitError: if `chances` has another shape.
+
+    Examples:
+        >>> from kit.tournaments import Bracket
+        >>> fit_strengths(Bracket({"final": ("A", "B")}).meets, np.array([[0.75], [0.25]])).round(2).tolist()
+        [0.55, -0.55]
     """
     from scipy.optimize import minimize
 

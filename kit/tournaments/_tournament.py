@@ -41,12 +41,24 @@ class Tournament(Displayed):
     _digits = 3
 
     def plot(self, *, top: int = _SHOWN, ax: "Axes | None" = None) -> "Axes":
-        """The favourites' rows, as a heat map."""
+        """The favourites' rows, as a heat map.
+
+        Args:
+            top: how many teams to draw.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         chances = self.table.set_index("team").drop(columns="group", errors="ignore").head(top)
         return plot_chances(chances, "Chance of reaching each round, in percent", ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `table`."""
+        """Write `table`.
+
+        Args:
+            path: the file to write.
+        """
         write_table(self.table, path)
 
     def _sections(self) -> list[Section]:
@@ -81,7 +93,13 @@ def simulate_tournament(
         group_legs: 1 for one neutral match of each pair, or 2 for home and away.
         points: for a win, a draw and a loss in a group.
         tie_breaks: in a group, as for `simulate_season`.
-        known: further columns of every fixture, such as `date`, `league` or `surface`.
+        runs: how many tournaments are simulated, where there are groups. A bracket alone is exact.
+        seed: of the random numbers.
+        allow_new: forecast unknown teams as newcomers.
+        **known: further columns of every fixture, such as `date`, `league` or `surface`.
+
+    Returns:
+        The table of chances, with its plot.
 
     Raises:
         KitError: for a table that is no bracket, an unknown team, or a winner that cannot be in its match.

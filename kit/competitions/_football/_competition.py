@@ -26,7 +26,13 @@ class Football(Competition):
     """Football Match Probability Prediction, forecast from both sides' last ten matches. See docs/competitions.md.
 
     Args:
-        seeds: how many networks are trained and averaged.
+        folder: holds `train.csv`, `test.csv` and the sample.
+        sample: the sample submission, where it is not the folder's own.
+        seeds: how many networks are trained and averaged, from 1 to 64.
+        progress: show a progress bar.
+
+    Raises:
+        KitError: for a missing file, or a number of seeds out of range.
     """
 
     name = "football"
@@ -59,13 +65,35 @@ class Football(Competition):
         """Write any results as this competition's files, and `truth.csv` with the outcomes of the test rows.
 
         Args:
+            results: anything that `kit.read_results` reads.
+            folder: where to write the files.
             test_from: the first date of the test rows; by default the last fifth of the matches.
+            progress: show a progress bar.
+
+        Returns:
+            The folder.
+
+        Raises:
+            KitError: if the results cannot be read, or the folder holds a table already.
         """
         return write_tables(new_folder(folder), convert(results, test_from, progress))
 
     @classmethod
     def simulate(cls, folder: str | os.PathLike[str], *, seasons: int = 4, teams: int = 14, seed: int = 0) -> Path:
-        """Convert a simulated league."""
+        """Write a simulated league as this competition's files.
+
+        Args:
+            folder: where to write them.
+            seasons: how many the league plays.
+            teams: an even number.
+            seed: of the random numbers.
+
+        Returns:
+            The folder.
+
+        Raises:
+            KitError: for an odd number of teams, or a folder that holds a table already.
+        """
         return cls.convert(simulate_league(teams, seasons, seed=seed), folder)
 
     def forecast(self) -> pd.DataFrame:

@@ -20,7 +20,7 @@ _METRICS = {"brier": losses.brier, "log_loss": losses.log_loss}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PastTournaments(Comparison):
-    """What a backtest found. `compare()` gives what each feature and the markets add, with an interval.
+    """What `MarchMania.backtest` found. `compare()` gives what each feature and the markets add, with an interval.
 
     Attributes:
         games: each game's `gender`, `season`, `ID` and `Pred` as in a submission, and whether the lower id `won`.
@@ -31,6 +31,11 @@ class PastTournaments(Comparison):
 
     @classmethod
     def of(cls, editions: list[Edition]) -> "PastTournaments":
+        """Forecast past tournaments, as `MarchMania.backtest` does.
+
+        Args:
+            editions: the fitted forecaster of each gender and season.
+        """
         games, rivals = zip(*map(_forecast, editions), strict=True)
         return cls(pd.concat(games, ignore_index=True), pd.concat(rivals, ignore_index=True))
 
@@ -45,7 +50,17 @@ class PastTournaments(Comparison):
         return table.loc[rows["gender"].unique()]
 
     def losses(self, metric: str | None = None) -> pd.DataFrame:
-        """Each game's `brier` score or `log_loss`: the `kit`'s, the `seeds`', and `without` each part."""
+        """Each game's loss, by forecast.
+
+        Args:
+            metric: `brier`, the default, or `log_loss`.
+
+        Returns:
+            A column for the `kit`, for the `seeds`, for the kit `without` each part, and for any markets alone.
+
+        Raises:
+            KitError: for any other metric.
+        """
         loss = _METRICS.get((metric or "brier").replace("-", "_"))
         if loss is None:
             raise KitError(f"found the metric {quote(metric)}, expected {' or '.join(_METRICS)}")
@@ -54,7 +69,11 @@ class PastTournaments(Comparison):
         return said.dropna(axis="columns", how="all").apply(lambda own: loss(np.column_stack([own, 1 - own]), truth))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `ID` and `Pred`, which `kit score` and `kit blend` take with the tournaments' results as the truth."""
+        """Write `ID` and `Pred`, which `kit score` and `kit blend` take with the tournaments' results as the truth.
+
+        Args:
+            path: the file to write.
+        """
         write_table(self.games[["ID", "Pred"]], path)
 
     def _days(self) -> pd.Series:

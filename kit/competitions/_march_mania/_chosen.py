@@ -40,7 +40,17 @@ class Entries(Displayed):
     _digits = 4
 
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> list[Path]:
-        """Validate and write them, as `submission-1.csv`, `submission-2.csv` and so on."""
+        """Validate and write the entries, as `submission-1.csv`, `submission-2.csv` and so on.
+
+        Args:
+            path: the name to which each entry's number is added.
+
+        Returns:
+            The paths that were written.
+
+        Raises:
+            KitError: if an entry is invalid, or a path is one of the competition's inputs.
+        """
         paths = numbered(path, len(self.tables))
         for table, own in zip(self.tables, paths, strict=True):
             self._write(table, own)

@@ -36,14 +36,17 @@ _LAUNCH = timedelta(days=45)  # a year's competition opens in mid-February
 
 
 class MarchMania(Competition):
-    """Men's files, women's files or both, in any year's format. See docs/march-mania.md.
+    """March Machine Learning Mania, from men's files, women's or both, in any year's format. See docs/march-mania.md.
 
     Args:
+        folder: holds the competition's files.
+        sample: the sample submission, where it is not the folder's own.
         stage: 1 or 2, where the folder has both samples; by default the later.
         markets: tables or a folder of them: chances or odds of each round, prices of games, or a season's spreads.
         market_weight: from 0 to 1, the markets' share in the log odds of each pair that they price.
         features: tables of a `season`, a `team`, and columns of numbers that were known before its tournament.
         overrides: a table or dicts: a `team` with `points`, an `opponent` and `chance`, or a round it `reaches`.
+        progress: show a progress bar.
 
     Raises:
         KitError: for a missing file, which it says how to download, or an unknown team, with the nearest names.
@@ -99,8 +102,18 @@ class MarchMania(Competition):
         """Write a made-up folder in today's format, with both genders, whose last season is 2025.
 
         Args:
+            folder: where to write the files.
+            seasons: how many, at least 3.
+            teams: of each gender, at most 800.
             field: the teams of each tournament, such as 68 or 76.
             details: add box scores and Massey's ordinals.
+            seed: of the random numbers.
+
+        Returns:
+            The folder.
+
+        Raises:
+            KitError: for a size out of range, or a folder that holds a table already.
         """
         if seasons < 3 or not 8 <= field <= teams <= 800 or field > 127:
             raise KitError(
@@ -144,10 +157,19 @@ class MarchMania(Competition):
         return "\n".join(lines)
 
     def features(self, season: int | None = None) -> pd.DataFrame:
-        """What the model knows of each team that played in a season, by default the last, best first.
+        """What the model knows of each team that played in a season.
 
         `rating` and `margin` are in log odds, `offence` and `defence` in points per 100 possessions, and `massey` in
         standard deviations. `weights()` says what each counts for.
+
+        Args:
+            season: by default the last.
+
+        Returns:
+            A row for each team, by gender and best first.
+
+        Raises:
+            KitError: if the folder has no games of that season.
         """
         parts = []
         for edition in self._editions_of(None, season):
@@ -161,14 +183,34 @@ class MarchMania(Competition):
         """By gender, the log odds for a unit of `rating` and `margin`, and for eight seeds.
 
         Those of a further feature are for a standard deviation of what it says beyond the first two.
+
+        Args:
+            season: by default the last.
+
+        Returns:
+            A row for each feature, and a column for each gender.
+
+        Raises:
+            KitError: if the folder has no games of that season.
         """
         editions = self._editions_of(None, season)
         return pd.DataFrame({own.files.gender: own.forecaster.weights(own.season, without=[]) for own in editions})
 
     def backtest(self, first: int | None = None, last: int | None = None, gender: str | None = None) -> PastTournaments:
-        """Forecast the games that Kaggle scored in past tournaments; by default each gender's last ten.
+        """Forecast the games that Kaggle scored in past tournaments.
 
         Overrides are left out. A season or a gender that cannot be forecast is named in a warning.
+
+        Args:
+            first: the first season; by default each gender's last ten tournaments are forecast.
+            last: the last season; by default the latest with a tournament.
+            gender: `men` or `women`; by default both.
+
+        Returns:
+            The forecasts and their scores.
+
+        Raises:
+            KitError: if the folder has no such tournament with its regular season.
         """
         asked, lacking = {}, []
         for files in self._files.values() if gender is None else [self._files_of(gender)]:
@@ -195,12 +237,18 @@ class MarchMania(Competition):
     def rounds(
         self, gender: str | None = None, season: int | None = None, *, submission: "Source | None" = None
     ) -> pd.DataFrame:
-        """Each seeded team's exact chance of reaching each round, favourites first.
-
-        By default for the men if the folder has their games, and for the last season that has games.
+        """Each seeded team's exact chance of reaching each round.
 
         Args:
+            gender: `men` or `women`; by default the men, if the folder has their games.
+            season: by default the last that has games.
             submission: any entry, whose chances take the place of the kit's.
+
+        Returns:
+            A row for each team, favourites first, with `team`, `seed` and a column for each round.
+
+        Raises:
+            KitError: if the folder lacks that tournament's seeds, or the submission lacks one of its pairs.
         """
         files = self._files_of(gender)
         field = Field(files, season or files.last_season)
@@ -223,7 +271,18 @@ class MarchMania(Competition):
         top: int = 16,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """The favourites' rows of `rounds`, as a heat map."""
+        """The favourites' rows of `rounds`, as a heat map.
+
+        Args:
+            gender: as for `rounds`.
+            season: as for `rounds`.
+            submission: as for `rounds`.
+            top: how many teams to draw.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+        """
         files, table = self._files_of(gender), self.rounds(gender, season, submission=submission).head(top)
         labels = [f"{team} ({seed})" for team, seed in zip(table.pop("team"), table.pop("seed"), strict=True)]
         title = f"Chance of reaching each round, in percent: {files.gender}, {season or files.last_season}"
@@ -242,9 +301,18 @@ class MarchMania(Competition):
         """Entries with the best chance that one of them finishes in the `top` share. Their expected scores are worse.
 
         Args:
+            number: how many entries, from 1 to 10.
+            top: the share of the leaderboard to finish in, from 0.001 to 0.5.
             rivals: real submissions, or a folder of them; by default plausible ones around the model and the markets.
             gender: by default, the leaderboard is of both.
             season: by default the last. For one that the sample lacks, an entry holds only the field's pairs.
+            seed: of the random numbers.
+
+        Returns:
+            The entries, with their chances beside the honest forecast's.
+
+        Raises:
+            KitError: for a setting out of range, or a season whose seeds the folder lacks.
         """
         editions = self._editions_of(gender, season)
         has_sample = self._sample_path is not None or self.folder.find(*self.sample_names) is not None

@@ -69,10 +69,18 @@ class TeamEmbeddings(Model):
         dimensions: Sequence[int] | None = None,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """A labelled map of these teams, or of the best thirty that played in the last year.
+        """A labelled map of teams' vectors.
 
         Args:
+            teams: by default the best thirty that played in the last year.
             dimensions: the two to show, counted from 1; by default the first two.
+            ax: the axes to draw on; by default those of a new figure.
+
+        Returns:
+            The axes.
+
+        Raises:
+            KitError: for an unknown team or dimension.
         """
         table, known = self.embeddings_, self._fitted().teams
         chosen = list(dimensions or (1, min(2, self.size)))
@@ -119,6 +127,8 @@ class TeamEmbeddings(Model):
 class Embeddings(TeamEmbeddings):
     """A learned vector for each team, and a weight on each pair of home and away dimensions. See docs/embeddings.md.
 
+    After the paper "Lifted Relational Team Embeddings for Predictive Sport Analytics".
+
     Args:
         draws: whether to forecast draws; by default, if the results hold any.
         size: the number of dimensions.
@@ -127,9 +137,13 @@ class Embeddings(TeamEmbeddings):
         max_steps: the most steps that the optimiser takes.
         patience: stop after this many steps without a lower validation loss.
 
-    >>> from kit.results import simulate_league
-    >>> Embeddings().fit(simulate_league(teams=10, seasons=8)).embeddings_.shape
-    (10, 3)
+    Raises:
+        KitError: for a size outside 1 to 32, or years that are not above 0 and at most 1,000.
+
+    Examples:
+        >>> from kit.results import simulate_league
+        >>> Embeddings().fit(simulate_league(teams=10, seasons=8)).embeddings_.shape
+        (10, 3)
     """
 
     name = "embeddings"
@@ -138,14 +152,20 @@ class Embeddings(TeamEmbeddings):
 class Relational(TeamEmbeddings):
     """Team embeddings, with learned rules over both sides' earlier matches. See docs/embeddings.md.
 
-    Args:
-        predicates: what the rules may know of an earlier match: `all`, `paper` (win, draw and loss), or any of
-            win, draw, loss, scored, conceded, goal_difference and recency.
-        settings: those of `Embeddings`. Its `years` is also how far back the rules look.
+    After the paper "Lifted Relational Team Embeddings for Predictive Sport Analytics".
 
-    >>> from kit.results import simulate_league
-    >>> Relational(predicates="paper").fit(simulate_league(teams=10, seasons=8)).predicate_weights_.index.tolist()
-    ['win', 'draw', 'loss']
+    Args:
+        predicates: what the rules may know of an earlier match: `all`, `paper` (win, draw and loss), or any of win,
+            draw, loss, scored, conceded, goal_difference and recency.
+        **settings: those of `Embeddings`. Its `years` is also how far back the rules look.
+
+    Raises:
+        KitError: for an unknown predicate, or a setting that `Embeddings` refuses.
+
+    Examples:
+        >>> from kit.results import simulate_league
+        >>> Relational(predicates="paper").fit(simulate_league(teams=10, seasons=8)).predicate_weights_.index.tolist()
+        ['win', 'draw', 'loss']
     """
 
     name = "relational"

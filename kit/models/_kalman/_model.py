@@ -31,21 +31,28 @@ _ODDS = ("none", "earlier", "own")
 class Kalman(RatingModel):
     """Ratings with uncertainty, for any sport, whose every constant is learned. See docs/kalman.md.
 
+    A team has a long-run level and a form that fades toward it, with their covariance. Each match is one step of an
+    extended Kalman filter on its score, statistics and odds.
+
     Args:
         draws: whether to forecast draws; by default, if the results hold any.
         odds: `earlier` learns from the odds of earlier matches, `own` also uses each fixture's pre-match odds, and
             `none` uses no odds.
-        covariates: numeric columns that are known before each match and tilt it toward one side; or ones that each
-            side has, such as `rank` for `winner_rank` and `loser_rank`.
+        covariates: numeric columns that are known before each match and tilt it toward one side; or ones that each side
+            has, such as `rank` for `winner_rank` and `loser_rank`.
         statistics: further figures that each side has after a match, such as `fouls` or `HF,AF`.
         context: a column of categories, such as maps, for each of which a team has a strength; by default any surface.
         optimizer: any optax optimiser. The default, L-BFGS, needs no tuning.
         max_steps: the most steps that the optimiser takes.
         patience: stop after this many steps without a lower validation loss.
 
-    >>> from kit.results import simulate_league
-    >>> Kalman().fit(simulate_league(teams=10, seasons=8)).form_
-    'attack and defence from goals'
+    Raises:
+        KitError: for an unknown choice of `odds`.
+
+    Examples:
+        >>> from kit.results import simulate_league
+        >>> Kalman().fit(simulate_league(teams=10, seasons=8)).form_
+        'attack and defence from goals'
     """
 
     name = "kalman"
@@ -75,14 +82,22 @@ class Kalman(RatingModel):
 
     @property
     def form_(self) -> str:
-        """The form that the kit picked from the training matches."""
+        """What the model rates and from which signals, as it chose from the training matches."""
         return self.describe(self.params_, self._fitted())
 
     def scorelines(self, home: object, away: object, **known: Any) -> pd.DataFrame:
-        """The chance of each score, with the home side's goals down and the away side's across.
+        """The chance of each score of one match.
 
         Args:
-            known: all that `predict_match` takes.
+            home: the home team.
+            away: the away team.
+            **known: all that `predict_match` takes.
+
+        Returns:
+            A table with the home side's goals down and the away side's across.
+
+        Raises:
+            KitError: unless the sport is a low-scoring one, or as `predict_match` does.
         """
         said = self.predict_match(home, away, details=True, **known)
         if "expected_home_score" not in said:
@@ -138,7 +153,12 @@ class Kalman(RatingModel):
         return _forecast.loss(constants, said, after, log_loss)
 
     def migrate(self, params: Params, matches: Matches) -> Params:
-        """Format 1 has other constants, so they are learned again from the same matches, and without odds as then."""
+        """Format 1 has other constants, so they are learned again from the same matches, and without odds as then.
+
+        Args:
+            params: those of the file, which are not used.
+            matches: its matches.
+        """
         warn("this model file has format 1, so its constants are learned again; save it to spare that next time")
         self.odds, end = "none", matches.before(int(day_numbers(self.fitted_until_)) + 1)
         learned = self.learn(matches, Split.at(end, end, len(matches)), progress=False).params
