@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from kit.submissions import Kind, Metric, are_numbers, label_key
 
-_GRID = np.linspace(-1, 1, 13)
+_GRID = np.linspace(-1, 1, 13)  # the steps that a search tries, as shares of its reach
 _SWEEPS = (1.0, 0.4)  # how far each reaches, in log weight or in the log odds of the share of rows below a cut
-_SMOOTHING = np.exp(-0.5 * ((_GRID[:, None] - _GRID) / 0.25) ** 2)  # a score's jumps from row to row are luck
+_SMOOTHING = np.exp(-0.5 * ((_GRID[:, None] - _GRID) / 0.25) ** 2)  # averages nearby steps, since the score is noisy
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _position(blend: np.ndarray) -> np.ndarray:
 
 
 def _search(loss: Callable[[np.ndarray], float], starts: list[np.ndarray]) -> np.ndarray:
-    """One number at a time, to the lowest point of its smoothed curve. Gradients fail on a loss that jumps."""
+    """Coordinate search on the smoothed loss. A loss of labels is a step function, so it has no gradient."""
     free = min(starts, key=loss)
     for reach in _SWEEPS:
         for direction in np.eye(len(free)):

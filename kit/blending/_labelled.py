@@ -1,4 +1,4 @@
-"""Members' forecasts beside what happened: all that a fit sees."""
+"""Members' forecasts with the true outcomes, which is the input of every fit."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,9 +12,9 @@ from ._decision import Goal
 from ._members import Members, to_scale
 from ._weights import default_sharpness, exponential_weights
 
-FOLDS = 5
-FEWEST_ROWS = 10 * FOLDS
-_SHARPNESS_FACTORS = (0, 0.25, 0.5, 1, 2, 4, 8, 32)
+FOLDS = 5  # the usual number, so that each fit sees four fifths of the rows
+FEWEST_ROWS = 10 * FOLDS  # ten for each fold
+_SHARPNESS_FACTORS = (0, 0.25, 0.5, 1, 2, 4, 8, 32)  # times the default: from equal weights to nearly the best alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Labelled(Members):
         return self._scales[pool]
 
     def total(self, pool: str, weights: np.ndarray) -> np.ndarray:
-        """A fit pools the same members many times, so their scale is kept."""
+        """The weighted sum of the members. Their rescaled values are cached, since a fit sums them many times."""
         return np.tensordot(weights, self.on_scale(pool), 1)
 
     @property
@@ -55,7 +55,7 @@ class Labelled(Members):
 
     @cached_property
     def sharpness(self) -> float:
-        """The best for exponential weights, which several methods start from."""
+        """The sharpness at which exponential weights score best. Several methods start from those weights."""
         tried = [factor * default_sharpness(self.losses) for factor in _SHARPNESS_FACTORS]
         return min(tried, key=lambda b: self.loss(self.pooled(self.usual_pool, exponential_weights(self.losses, b))))
 

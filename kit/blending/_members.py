@@ -28,7 +28,7 @@ class Members:
 
     @property
     def usual_pool(self) -> str:
-        """The average that anyone would expect of members that nothing was fitted to."""
+        """The default kind of average, for weights that were not fitted."""
         return "vote" if self.judging.kind is Kind.LABEL else "rank" if self.judging.by_order else "mean"
 
     def some_rows(self, most: int) -> np.ndarray:
@@ -40,7 +40,7 @@ class Members:
         return replace(self, values=self.values[kept], names=[self.names[at] for at in kept]) if names else self
 
     def pooled(self, pool: str, weights: np.ndarray) -> np.ndarray:
-        """(columns, rows)."""
+        """The members' weighted pool, as (columns, rows)."""
         if pool == "vote":
             return weighted_vote(self.values, weights)
         return from_scale(self.total(pool, weights), pool, self.judging.kind)

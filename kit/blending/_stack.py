@@ -12,7 +12,7 @@ from ._members import Members, from_scale, to_scale
 
 CHANCES = (1e-4, 1 - 1e-4)  # members are held within these, so that a zero is only a small chance
 _UNPENALISED = 10.0  # the start's scale among the features, at which the penalty hardly touches it
-_PRECISION = 10.0  # of a logistic stack's coefficients around those of its start
+_PRECISION = 10.0  # 1 / variance of the prior on a logistic stack's coefficients, around those of its start
 _ROOTS = 4.0  # puts the roots of chances on about the scale of their logs
 _NEWTON_COEFFICIENTS = 800  # for more, a step of Newton's method costs more than it saves
 
@@ -45,7 +45,7 @@ def features(values: np.ndarray, bounds: tuple[float, float], pool: str, kind: K
 
 
 def summed_up(coefficients: np.ndarray, kind: Kind) -> np.ndarray:
-    """A weight for each member: how much the stack follows it, near even chances."""
+    """One weight for each member: the stack's sensitivity to it near even chances."""
     members, columns, _ = coefficients.shape
     by_scale = coefficients.reshape(members, columns, -1, columns)
     root_slope = _ROOTS / 2 / np.sqrt(columns if kind is Kind.MULTI_CLASS else 2)

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from kit._messages import KitError
 
-_OUTLYING_GAP = 10
-_FAR_AHEAD = 4  # median gaps among the rest
+_OUTLYING_GAP = 10  # a member this many median gaps behind the best does not affect the default sharpness
+_FAR_AHEAD = 4  # a lead of this many median gaps among the rest suggests a typo
+_LEAST_ODD_LEAD = 0.01  # unless it is under this share of the runner-up's score, as an honest lead often is
 
 
 def exponential_weights(losses: ArrayLike, sharpness: float | None = None) -> np.ndarray:
@@ -66,5 +67,5 @@ def far_ahead(losses: np.ndarray) -> int | None:
     if len(losses) < 2:
         return None
     best, second, *rest = np.sort(losses)
-    crowded = len(rest) > 1 and second - best > max(0.01 * abs(second), _FAR_AHEAD * (median(rest) - second))
+    crowded = len(rest) > 1 and second - best > max(_LEAST_ODD_LEAD * abs(second), _FAR_AHEAD * (median(rest) - second))
     return int(losses.argmin()) if crowded or 0 <= best < second / 2 else None

@@ -23,7 +23,7 @@ class Births(NamedTuple):
 
 
 def read_births(table: Table, roles: dict[str, int], player: np.ndarray, season: np.ndarray) -> Births:
-    """From the ages, unless they are today's and not each season's."""
+    """Each row's year of birth, from the ages unless those are the players' current ages."""
     if "age" in roles:
         age = np.floor(read_numbers(table, roles["age"], missing=NO_NUMBER))
         unchanged, steps = _unchanged_ages(player, season, age)

@@ -10,7 +10,7 @@ from ._chain import Chain
 from ._shrinkage import interval
 
 _CHAIN_STRENGTH = 10.0  # in players
-_NEWTON_STEPS = 10
+_NEWTON_STEPS = 10  # ample for one number in a convex problem
 
 
 class Rate(NamedTuple):
@@ -50,7 +50,7 @@ class Reach:
         self.by_chain = np.where(goal, self.by_chain, self._corrected(goal))
 
     def _corrected(self, goal: np.ndarray) -> np.ndarray:
-        """The chain's chances, held to the number of players who really got there.
+        """The chain's chances, recalibrated to the number of players who really reached the goal.
 
         A chain forgets: one who climbs from a weak league counts as an average player of the next, which he is not.
         """

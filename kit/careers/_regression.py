@@ -14,19 +14,20 @@ import numpy as np
 
 from ._moves import Forecast, Moves
 
-# `python scripts/bench/careers.py --tune` halves and doubles these. A pull starts at 1, on the weight of so many moves:
-_PAIR_WEIGHT = 0.4  # little, since leagues have a few partners each and no dealings with the rest
+# `python scripts/bench/careers.py --tune` halves and doubles these. A pull is a factor on the rate of a move.
+# Each is shrunk toward 1 by a prior that counts as this many moves:
+_PAIR_WEIGHT = 0.4  # few, since most pairs of leagues never exchange players
 _SHARE_WEIGHT = 16.0  # more, times the outcome's share of all moves: every league has stays and exits
 _LEVEL_WEIGHT = 2.0  # for the pull from a whole level
 _NEIGHBOUR_SHARE = 0.7  # of the pull between two leagues, what starts from the partners that they share
 # The logarithm of a curve is a Gaussian process: a slope, a broad hump, and bends such as a junior age limit.
-_SLOPE_SPREAD = 0.2  # a year
-_HUMP_SPREAD, _HUMP_YEARS = 2.0, 4.0
-_BEND_SPREAD, _BEND_YEARS = 0.5, 1.2
+_SLOPE_SPREAD = 0.2  # the slope's standard deviation, for each year of age
+_HUMP_SPREAD, _HUMP_YEARS = 2.0, 4.0  # the broad hump's standard deviation, on the log scale, and its width in years
+_BEND_SPREAD, _BEND_YEARS = 0.5, 1.2  # the same for the sharp bends
 
 _UNSEEN_MOVES = 0.5  # what an outcome that no one had counts as, so that it stays possible
 _LEAST_VARIANCE = 0.02  # shapes of a curve that vary less cost time and change nothing
-_ROUNDS = 15
+_ROUNDS = 15  # of refitting each factor in turn; a fixed number bounds the time
 
 
 class Regression(NamedTuple):

@@ -12,7 +12,7 @@ _OWN_STRENGTHS = 2.0 ** np.arange(2, 11)
 _NEAR_STRENGTHS = 2.0 ** np.arange(11)
 _MOST_TUNING_CELLS = 20_000
 _TINY = 1e-300  # in place of a chance that has underflowed
-_INTERVAL_PLAYERS = 2.0
+_INTERVAL_PLAYERS = 2.0  # added to the count, so that a cell without players still has an interval
 _Z = 1.96
 
 

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             args = build_parser().parse_args(arguments)
             protect_inputs(args)
-            # What is said about an output must not end up inside it.
+            # If an output file is standard output, messages must go elsewhere.
             with redirect_stdout(sys.stderr if any(map(is_standard_output, outputs_of(args))) else sys.stdout):
                 status = args.run(args) or 0
                 sys.stdout.flush()
@@ -72,7 +72,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def _drop_unprinted() -> None:
-    """Or Python would try once more as it exits, and fail with a traceback."""
+    """Discard output that could not be written, or Python would retry at exit and print a traceback."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -16,7 +16,7 @@ from ._submitting import add_judging_options
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN_ROWS = 5
+_SHOWN_ROWS = 5  # of a listing, so that it fits a screen
 _FACTS = ["date", "home_team", "away_team", "home_score", "away_score", "neutral"]
 _MODELS = "kalman by default; the settings below list the others"
 

@@ -63,7 +63,7 @@ def make_models(args: argparse.Namespace, chosen: Sequence[str | None]) -> list[
         if name.startswith(_PREFIX) and own is not None
     }
     for name, value in given.items():
-        # A model without the setting reads no odds, as these two allow.
+        # These two values of `odds` are accepted for models without that setting, which read no odds.
         if not any(name in model.signature() for model in classes) and (name, value) not in (
             ("odds", "none"),
             ("odds", "earlier"),
@@ -120,7 +120,7 @@ def _kind(setting: inspect.Parameter) -> Any:
 
 
 def _options(setting: inspect.Parameter) -> dict[str, Any] | None:
-    """None for what cannot be typed in, such as an optimiser."""
+    """The argparse options for a setting; None for one that cannot be typed in, such as an optimiser."""
     kind = _kind(setting)
     if {"Sequence", "list", "tuple"} & set(_type_names(setting)):
         return {"action": "append", "metavar": "NAME"}
@@ -130,13 +130,13 @@ def _options(setting: inspect.Parameter) -> dict[str, Any] | None:
 
 
 def _flags(name: str, options: dict[str, Any]) -> list[str]:
-    """One that is repeated is singular too."""
+    """A setting's flags. One that may be repeated has a singular spelling too, such as `--covariate`."""
     flag = "--" + name.replace("_", "-")
     return list(dict.fromkeys([flag.removesuffix("s"), flag])) if options.get("action") == "append" else [flag]
 
 
 def _help(model: type["kit.Model"], name: str) -> str:
-    """Its line under `Args:` in the docstring."""
+    """A flag's help: the setting's entry under `Args:` in the model's docstring, and its default."""
     documents = (inspect.cleandoc(own.__doc__ or "") for own in model.__mro__)
     found = next(
         filter(None, (re.search(rf"^    {name}: (.*(\n        .*)*)", text, re.MULTILINE) for text in documents)), None

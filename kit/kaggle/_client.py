@@ -28,7 +28,7 @@ _SIGN_IN = (
 )
 _SECRET_VARIABLES = ("KAGGLE_KEY", "KAGGLE_API_TOKEN")
 _SECRET_SHAPES = r"KGAT_\w+|\b[0-9a-f]{32}\b"
-_SHORTEST_KEY = 20
+_SHORTEST_KEY = 20  # characters; real keys and tokens are longer
 _TRIES = 4
 _LONGEST_REASON = 500  # characters; a proxy may answer with a whole page
 

@@ -26,7 +26,7 @@ _SHOWN_LINES = 20  # of a failed script's output
 
 
 class Machine(NamedTuple):
-    """What stands in for Kaggle's."""
+    """The local stand-in for a Kaggle machine."""
 
     root: Path  # for /kaggle
     python: str
@@ -47,7 +47,7 @@ class Machine(NamedTuple):
 
 
 def run_script(staged: str, source: str, name: Path, machine: Machine, log: Path) -> None:
-    """Run it without siblings, as Kaggle does, and save what it prints as `log`. `source` is the text of `name`."""
+    """Run a script alone in its folder, as Kaggle does, and save its output as `log`. `source` is `name`'s text."""
     script = machine.root / "src" / "script.py"
     with atomic_write(script) as stream:
         stream.write(machine.relocated(staged).encode())

@@ -93,6 +93,6 @@ def first_lines(attachments: Sequence[Attachment], accelerator: str, sample: str
 
 
 def warn_of_late_modules(log: str) -> None:
-    """Repeat what the first lines said of them in a run."""
+    """Repeat a run's warning about modules that were imported before their bundled version could be loaded."""
     for name in dict.fromkeys(re.findall(rf"warning: (\w+) {_TOO_LATE}", log)):
         warn(f"{name} {_TOO_LATE}; a script kernel would use it")

@@ -28,7 +28,7 @@ _PLATFORMS = [
 _ON_EVERY_IMAGE = {"jax", "jaxlib", "optax", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib"}
 _ON_EVERY_IMAGE |= {"tqdm", "requests", "packaging", "joblib", "typing-extensions"}
 _PINNED = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+]+", re.ASCII)
-_DOWNLOAD_SECONDS = 1800
+_DOWNLOAD_SECONDS = 1800  # long enough for a large wheel, and still an end to a hung download
 
 
 def find_wheels(entries: Sequence[str], folder: Path, downloads: Path, python: str | None = None) -> list[Path]:
@@ -120,7 +120,7 @@ def _download(requirement: str, folder: Path, python: str | None) -> list[Path]:
 
 
 def _pip_download(python: str, requirement: str, folder: Path, *options: str) -> str | None:
-    """Why it failed, if it did. Wheels alone are taken, since a source archive's code would run here."""
+    """Download wheels, and return the reason if that fails. Source archives are refused, since they run code."""
     command = [python, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]
     command += [*options, "--dest", str(folder), requirement]
     try:

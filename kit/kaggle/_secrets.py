@@ -1,4 +1,4 @@
-"""What is never uploaded."""
+"""Files that look like secrets, which are never uploaded."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ _SECRET_NAMES = re.compile(r"\..*|.*\.(env|pem|key|pyc)|kaggle\.json|credentials
 
 
 def refuse_secret_name(path: Path) -> None:
-    """Under its own name, or that of the file which it links to."""
+    """Raise if the file's name, or that of the file which it links to, is that of a secret."""
     if _SECRET_NAMES.fullmatch(path.name) or _SECRET_NAMES.fullmatch(path.resolve().name):
         raise KitError(f"{path}: may hold a secret or a cache, and is never uploaded")
 

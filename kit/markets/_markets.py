@@ -14,6 +14,7 @@ from kit._messages import KitError, quote
 from ._bets import Bet, settle
 from ._scores import GoalScores, KnownScores, MarginScores, Outcomes, Scores, scores_of
 
+# The default bets for a sport of goals are those that bookmakers commonly offer.
 _GOAL_TOTALS = (0.5, 1.5, 2.5, 3.5, 4.5)
 _GOAL_HANDICAPS = (-1.5, -1, 1, 1.5)
 _GOAL_SCORES = tuple(f"{home}-{away}" for home in range(3) for away in range(3))

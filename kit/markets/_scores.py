@@ -9,11 +9,11 @@ import numpy as np
 
 KEY_NUMBERS = tuple(f"weight_of_{margin}" for margin in range(1, 15))
 """The columns of a forecast that hold `MarginScores.key_numbers`, for margins of 1 to 14."""
-_LEAST_MEAN = 1e-3
+_LEAST_MEAN = 1e-3  # expected goals; with none at all, a side's wins could not be scaled to their chance
 _FEWEST_GOALS, _MOST_GOALS = 10, 100  # that a grid goes up to
 _LEFT_OUT = 1e-8  # the chance of more goals than a grid holds
 _ROWS_AT_A_TIME = 512  # whose grids fit the processor's cache
-_TINY = 1e-300
+_TINY = 1e-300  # keeps a divisor above zero
 
 
 class Scores(ABC):

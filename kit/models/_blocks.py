@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rule:
-    """A model, as the key to its compiled code."""
+    """A model's identity, by which its compiled code is cached."""
 
     identity: tuple[type, str]  # its class and its settings
     shapes: tuple[tuple[str, tuple[int, ...]], ...]  # of its constants
@@ -39,7 +39,7 @@ class Rule:
 
 
 class Debuts(NamedTuple):
-    """For each of some slots."""
+    """What it takes to compute the first states among some slots of the tape."""
 
     is_first: Any  # whether it is a state from before any match
     is_late: Any

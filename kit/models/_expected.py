@@ -15,15 +15,17 @@ if TYPE_CHECKING:
     from ._model import Columns, Model
 
 SCORE_COLUMNS = ("expected_home_score", "expected_away_score", "margin_sd", "total_sd", *KEY_NUMBERS)
-# In matches: a league's level of scoring moves from season to season, and the spread around it more slowly.
-_LEAGUE_RUN, _TEAM_RUN, _SPREAD_RUN, _LEAGUE_DOUBT, _TEAM_DOUBT = 500, 30, 2000, 20, 10
+# Running means cover these many matches. A league's scoring moves by the season, and its spread more slowly.
+_LEAGUE_RUN = 500  # for a league's mean total
+_TEAM_RUN = 30  # for a team's difference from it
+_SPREAD_RUN = 2000  # for spreads and key numbers
+_LEAGUE_DOUBT = 20  # the mean of all leagues counts as this many of a league's matches
+_TEAM_DOUBT = 10  # an average team counts as this many of a team's matches
 _USUAL_SLOPE, _SLOPE_DOUBT = 0.7, 100  # how far teams' past totals carry over, and the matches that this guess is worth
-_TRUST_IN_LINES = 0.9  # a bookmaker's total is a match's own with most of the luck taken out
-_FIRST_MATCHES, _KEY_NUMBER_DOUBT = (
-    50,
-    15,
-)  # those whose spread is a guess, and how many margins of a size prove nothing
-_MOST_LOPSIDED = 0.9  # of the total, for the margin
+_TRUST_IN_LINES = 0.9  # the weight of a bookmaker's total beside the real one, which is mostly luck
+_FIRST_MATCHES = 50  # left out of the key numbers, since their spread is still a guess
+_KEY_NUMBER_DOUBT = 15  # added to each margin's seen and expected counts, so that rare ones keep a weight near 1
+_MOST_LOPSIDED = 0.9  # the largest margin as a share of the total, so that both expected scores stay positive
 
 
 def forecast_with_scores(model: "Model", params: Params, matches: Matches, pairings: Pairings) -> "Columns":
@@ -55,7 +57,7 @@ def _spread_of_margins(model: "Model", params: Params, matches: Matches, day: np
     """`margin_sd`, and the weights of small margins: how often they came, over how often a normal expected them."""
     known = matches.pairings
     oldest = matches.before(day.min())
-    for _ in range(2):  # the weights look back at forecasts whose spread looks back in turn
+    for _ in range(2):  # one window for the weights, and another for the spread of their oldest match
         oldest = matches.before(known.day[max(oldest - _SPREAD_RUN, 0)])
     rows = slice(oldest, max(matches.before(day.max()), oldest + 2))
     said, days = model.forecast(params, matches, known.take(rows)), known.day[rows]

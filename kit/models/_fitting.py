@@ -16,7 +16,7 @@ from kit._progress import progress_bar
 
 from ._priors import Params
 
-_PATIENT_STEPS = 3
+_PATIENT_STEPS = 3  # the gain is measured over several steps, since a single one may be short
 _thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small refit
 
 
@@ -123,7 +123,7 @@ def follow(steps: Iterator[tuple[Params, Losses]], training: Training, progress:
 
 
 def _run_lbfgs(evaluate: Evaluate, start: np.ndarray, steps: np.ndarray, size: float, watch: _Watch) -> Any:
-    """SciPy's L-BFGS, in coordinates where the objective is about a unit bowl. It needs no learning rate."""
+    """SciPy's L-BFGS, in coordinates where the Hessian is near the identity. It needs no learning rate."""
     from scipy.optimize import minimize
 
     first = evaluate(start)
@@ -157,7 +157,7 @@ def _run_lbfgs(evaluate: Evaluate, start: np.ndarray, steps: np.ndarray, size: f
 def _optax_steps(
     evaluate: Evaluate, start: np.ndarray, unit: np.ndarray, optimizer: Any
 ) -> Iterator[tuple[np.ndarray, Losses]]:
-    """It moves from zero, in units under which the usual learning rates work."""
+    """The steps of an optax optimiser, from zero, in units that suit the usual learning rates."""
     import optax
 
     def with_gradient(move: Any) -> tuple[jax.Array, jax.Array]:

@@ -1,4 +1,4 @@
-"""Covariates that know too much."""
+"""Warns of covariates that seem to leak the result."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from kit._messages import quote, warn
 
 from ._matches import Matches
 
-_ENOUGH_MATCHES = 200
+_ENOUGH_MATCHES = 200  # with fewer, an honest covariate can explain that share by chance
 # A bookmaker's odds explain some 0.03 of the variance beyond both teams' year, and half-time goals over 0.15.
 _IMPLAUSIBLE_SHARE = 0.1
 

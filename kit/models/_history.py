@@ -13,9 +13,9 @@ from ._objective import Slope
 from ._priors import Params, unflatten
 from ._reading import Reader
 
-BLOCK = 2048  # matches
+BLOCK = 2048  # matches; every block has this size, so one compiled function serves any history
 INITIAL = "initial"  # the one constant that has a row for each team: what its first state starts from
-_FEW_STATES = 256
+_FEW_STATES = 256  # small leagues are all padded to this many states, so that they share compiled code
 
 
 class History:
@@ -49,7 +49,7 @@ class History:
         return _Slopes(self, first)
 
     def take(self, params: Params) -> None:
-        """Use these constants from now on. States that others have made no longer count as filled."""
+        """Use these constants from now on, and forget the states that other constants gave."""
         flat = np.concatenate([params[name].ravel() for name, _ in self.rule.shapes])
         initial = params.get(INITIAL, self._initial[:0])
         if not (np.array_equal(flat, self.flat) and np.array_equal(initial, self._initial)):

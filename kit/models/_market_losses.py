@@ -16,8 +16,8 @@ _ODDS = {
     },
     "closing odds": {"over_2.5": ("over_closing_odds", "under_closing_odds")},
 }
-_SET_TO_BE_EVEN = ("home_covers", "over_line")  # what a line without odds says
-_LEAST_CHANCE = 1e-15
+_SET_TO_BE_EVEN = ("home_covers", "over_line")  # bets whose line is set for even chances, so 0.5 stands in for odds
+_LEAST_CHANCE = 1e-15  # keeps a log loss finite
 
 
 def market_losses(markets: Markets, forecasts: dict[str, pd.DataFrame], matches: Matches) -> dict[str, pd.DataFrame]:

@@ -21,7 +21,7 @@ LATEST = np.iinfo(np.int64).max  # the day of a fixture without a date
 _MATCHES_TO_RULE_OUT_DRAWS = 100
 _HANDFUL = 30
 MOST_GOALS = 15  # of both sides together, on average, in a low-scoring sport
-OPENING_DAYS = 90
+OPENING_DAYS = 90  # a team that first plays later than this after the first match is a newcomer, as promoted ones are
 
 
 def day_numbers(dates: np.ndarray | np.datetime64) -> np.ndarray:
@@ -108,7 +108,7 @@ class Matches:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        """(matches, 2)."""
+        """The home and away scores, as (matches, 2)."""
         return self.table[["home_score", "away_score"]].to_numpy(float)
 
     @cached_property
@@ -123,7 +123,7 @@ class Matches:
         return np.column_stack([self.table[name].to_numpy(float) for name in columns])
 
     def pairings_from(self, columns: "pd.DataFrame | Mapping[str, Any]", day: np.ndarray) -> Pairings:
-        """From the kit's columns. Unknown teams are new ones."""
+        """Pairings from a table with the kit's columns. Unknown teams are newcomers."""
 
         def numbers(name: str) -> np.ndarray:
             return np.asarray(columns[name], float) if name in columns else np.full(len(day), np.nan)

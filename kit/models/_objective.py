@@ -11,12 +11,12 @@ from ._priors import Params, Priors, Scores
 
 # Where a fit leaves what it has found of the objective's shape, for a refit to start from. It is never saved.
 CURVATURE = "curvature"
-_PROBES = 4
+_PROBES = 4  # random gradients that estimate the curvature; it only scales the steps, so a few will do
 _STALE_GROWTH = 8  # of the matches, after which the curvature is probed afresh
 
 
 class Taught(NamedTuple):
-    """For each match of a fit."""
+    """Each match's weight and role in a fit."""
 
     weight: np.ndarray  # in the objective
     train: np.ndarray  # whether it is a scored training match

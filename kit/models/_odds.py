@@ -6,7 +6,7 @@ from kit.odds import without_margin
 
 from ._matches import Matches
 
-# Shin's method gives the truer chances, but ratings that learn from this one forecast a little better.
+# Shin's method gives the truer chances, but ratings that learn from the power method's forecast a little better.
 _METHOD = "power"
 
 

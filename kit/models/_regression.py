@@ -36,7 +36,7 @@ def regress(
     from scipy.optimize import minimize
 
     transposed = design.T
-    # In these units the objective is about a unit bowl, which the solver's inner steps need.
+    # In these units the Hessian's diagonal is about 1, which the solver's inner steps need.
     unit = ((transposed**2) @ (exposure * family(np.zeros(len(seen)) + offset)[2]) + penalty + 1e-12) ** -0.5
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:

@@ -22,8 +22,9 @@ from ._reading import Match, Reader
 from ._split import Split
 
 _WARM_UP = 0.15  # the share of a limited window that only brings the ratings up to date
-_LEAST_GAIN = 0.01  # nats
-_MANY_BLOCKS, _REHEARSED = 6, 4
+_LEAST_GAIN = 0.01  # the smallest tolerance, in nats over all matches, so that a small fit stops too
+_MANY_BLOCKS = 6  # a first fit on at least this many blocks starts from a fit to the latest matches
+_REHEARSED = 4  # that fit takes one block in this many
 
 
 class RatingModel(Model):
@@ -196,7 +197,7 @@ class RatingModel(Model):
         """
         return log_loss
 
-    # The model that these make.
+    # `Model`'s interface, built from the methods above.
 
     def learn(self, matches: Matches, split: Split, *, progress: bool, start: Params | None = None) -> Learned:
         oldest = matches.before(matches.pairings.day[int(max(split.train.stop - self.most_matches, 0))])
@@ -215,7 +216,7 @@ class RatingModel(Model):
             )
 
         with precise_cpu():
-            # Most steps only find the objective's shape, and a part of the matches shows that at a part of the cost.
+            # Most steps only learn the objective's curvature, which a fit to the latest matches learns more cheaply.
             blocks, is_plain = split.train.stop // BLOCK - first, self.optimizer is None and not taught.valid.any()
             if start is None and is_small and is_plain and blocks >= _MANY_BLOCKS:
                 start = fit(blocks - blocks // _REHEARSED, taught, None, progress=False).params

@@ -8,7 +8,7 @@ from ._matches import MOST_GOALS
 
 _POISSON_DISPERSION = (0.6, 1.9)  # variance over mean of the total; sets vary less, and runs more
 _MIXED_UNITS = 6  # large totals over the median one
-MATCHES_TO_JUDGE = 100
+MATCHES_TO_JUDGE = 100  # with fewer, the spread of the totals is too noisy to show the kind of sport
 
 
 class Scoring(IntEnum):
@@ -18,7 +18,7 @@ class Scoring(IntEnum):
 
 
 def scoring_of(scores: np.ndarray) -> Scoring:
-    """From (matches, 2) scores."""
+    """Whether a sport is one of goals, margins or wins, from its (matches, 2) scores."""
     total = scores.sum(axis=1)
     if (total == 1).all() or _mixes_units(total):
         return Scoring.WINS

@@ -6,9 +6,10 @@ import numpy as np
 
 DEFAULT_METHOD = "shin"  # scripts/bench/markets.py compares them, on odds from before its test window
 """The method for a market with one winner."""
-# What the inverse odds of all outcomes sum to, for each winner. Books on a whole field are the greediest.
+# What the inverse odds of all outcomes sum to, for each winner. Markets on a whole field have the most margin.
 _LEAST_BOOK, _MOST_BOOK, _MOST_BOOK_OF_A_FIELD = 0.9, 1.5, 3.0
-_MOST_STEPS, _CLOSE_ENOUGH = 50, 1e-11
+_MOST_STEPS = 50  # a limit for Newton's method, which needs only a few
+_CLOSE_ENOUGH = 1e-11  # it stops once every market's chances sum to within this of the total
 
 
 def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: int = 1) -> np.ndarray:

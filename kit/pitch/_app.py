@@ -1,4 +1,4 @@
-"""What fills the web app's page."""
+"""The web app's server: it runs the simulations and draws the plots."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from shiny import App, Inputs, Outputs, Session
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.25  # between checks on a running simulation; short enough to feel prompt
 
 
 def make_app(model: Model, *, simulated: bool) -> "App":
@@ -74,7 +74,7 @@ def _fill(model: Model, input: "Inputs", output: "Outputs", session: "Session") 
 
     @reactive.calc
     def match() -> Simulation | None:
-        """None while its games are played."""
+        """The simulation, or None while its games are still being played."""
         if run().future.done():
             return run().future.result()
         reactive.invalidate_later(_POLL_SECONDS)

@@ -18,7 +18,7 @@ def events_by_match(file: Path) -> dict[str, list[str]]:
     def put_aside(entry: dict[str, Any]) -> dict[str, Any] | None:
         if "matchId" not in entry:  # a tag or a position
             return entry
-        # A few events have no end, and kloppy asks a save for its one.
+        # A few events have no end position, which kloppy requires of a goalkeeper's save.
         entry.update(playerId=_NO_PLAYER, positions=(2 * entry["positions"])[:2])
         matches[str(int(entry["matchId"]))].setdefault(entry["id"], json.dumps(entry, separators=(",", ":")))
         return None

@@ -20,7 +20,7 @@ from ._rules import GOAL, MISS, TURNOVER, Rules
 
 _CPU_BATCH, _ACCELERATOR_BATCH = 2560, 2**15  # games a device plays at once; a CPU's then stay in its cache
 _RECORDED_BATCH = 16
-_GROUP = 32  # matches that share one throw of the dice, which takes as long as playing three of them
+_GROUP = 32  # matches that share random numbers, since drawing those takes as long as playing three
 _MOST_SCORES = 2**22  # games of a group whose scores wait in memory
 _SIDE_BITS = 16  # a count holds the home side's in its low bits, and the away side's above them
 
@@ -41,7 +41,7 @@ class Games(NamedTuple):
 
 
 class Dice(NamedTuple):
-    """What chance brings to a step of each game. It is the same in every match."""
+    """The random numbers for one step of each game. All matches of a group share them."""
 
     along: jax.Array  # standard normal noise
     across: jax.Array

@@ -15,8 +15,8 @@ _PIXELS_AN_INCH = 96  # as CSS counts them
 _NARROWEST, _WIDEST = 240, 1200  # CSS pixels; the browser scales a picture to any other width
 _SHARPEST = 3  # a screen's pixels in each of those
 _CHART_SHAPE = 0.72  # height over width
-_ROOM_FOR_LABELS = 8  # inches; what they leave is cut off
-_BORDER = 8  # pixels
+_ROOM_FOR_LABELS = 8  # inches of spare height; what the labels do not use is cropped
+_BORDER = 8  # pixels that the crop leaves around the drawing
 
 
 def as_picture(draw: Callable[..., Axes], width: float, pixel_ratio: float) -> tuple[str, str]:

@@ -15,12 +15,17 @@ from ._choose import Choice
 from ._teams import Teams
 
 DAY = np.timedelta64(1, "D")
-_SEASONS, _MOST_DAYS = (1900, 2200), 250
-_DAY_OF_THE_FINAL = 154
-_MONTH, _BUSY_GAP, _LONG_WAIT = 28, 14, 60  # days
-_YEARS_APART = 700  # days
-_FEW_DAYS, _FEW_ROWS = 2, 0.05
-_LONG_CALENDAR = 100  # matches
+_SEASONS = (1900, 2200)  # a season outside these years is some other number
+_MOST_DAYS = 250  # a college season takes under 160 days, so a much larger day number is an error
+_DAY_OF_THE_FINAL = 154  # Kaggle's DayNum for the men's final
+_MONTH = 28  # days in the shortest month
+_BUSY_GAP = 14  # a league in season has matches at least this often, in days
+_LONG_WAIT = 60  # days that an update may plausibly start after the last known match
+_YEARS_APART = 700  # days; nearly two years, which no break between seasons reaches
+_FEW_DAYS = 2  # far-off results are strays only if they fall on at most this many dates
+_FEW_ROWS = 0.05  # and make up at most this share of the rows
+_LONG_CALENDAR = 100  # matches that it takes to tell a calendar's pace
+_STEADY_PACE = 0.7  # future results at this share of the past's pace are a simulation, not a few typos
 
 
 def day_zero(season: np.ndarray) -> np.ndarray:
@@ -112,7 +117,7 @@ def settle(
         return bool(np.mean([match in matches for match in zip(days, map(frozenset, own.tolist()), strict=True)]) > 0.5)
 
     def is_monthly(days: np.ndarray) -> bool:
-        """Read the wrong way round, a week becomes the same day of several months."""
+        """Whether the dates are all a month or more apart, as a week's are when day and month are swapped."""
         return len(np.unique(days)) > 1 and np.diff(np.unique(days)).min() >= _MONTH * DAY
 
     # A result may come late, but hardly by more than the other reading lies ahead.
@@ -159,9 +164,9 @@ def is_made_up(days: np.ndarray) -> bool:
     if not len(past):
         return len(ahead) >= _LONG_CALENDAR
     pace_ahead, pace_before = (len(own) / (np.abs(own - _tomorrow()).max() / DAY + 1) for own in (ahead, past))
-    return len(past) >= _LONG_CALENDAR and pace_ahead >= 0.7 * pace_before
+    return len(past) >= _LONG_CALENDAR and pace_ahead >= _STEADY_PACE * pace_before
 
 
 def _tomorrow() -> np.datetime64:
-    """Somewhere on Earth it is that day already."""
+    """Tomorrow's date: the latest that a result can have, since it is that day already in some time zone."""
     return np.datetime64(date.today()) + DAY

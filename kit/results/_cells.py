@@ -103,7 +103,7 @@ def read_counts(table: Table, column: int) -> np.ndarray:
 
 
 def refuse_thousands(table: Table, column: int) -> None:
-    """Beside 950, or between semicolons, 1.020 is no more likely a decimal than a thousand and twenty."""
+    """Raise for a number such as 1.020 that may mean thousands, as it may beside 950 or between semicolons."""
     if _has(table, column, _THOUSANDS):
         values, codes = table.distinct(column)
         grouped = np.array([re.fullmatch(_THOUSANDS, value) is not None for value in values], bool)

@@ -16,12 +16,13 @@ from ._teams import Teams
 # Even where home sides win seven in ten, twenty straight wins happen in under one such file in a thousand.
 _IMPLAUSIBLE_RUN = 20
 _ENOUGH_MATCHES = 10  # at even odds, for the same one in a thousand
-_FEW_NAMES = 3
+_FEW_NAMES = 3  # a column of teams with no more names than this may hold results, such as home, draw and away
 _RESULT_WORDS = {"red", "blue", "home", "away", "draw", "tie", "win", "loss", "won", "lost", "true", "false"}
 # A Latin letter beside a Cyrillic or an East Asian one, or beside a sign such as a superscript.
 _NOT_LATIN = "[\\xa3\\xa5\\xb3\\xb9\\xbf\\u0400-\\u04ff\\u2116\\uff61-\\uff9f]"
 _GARBLED = re.compile(f"[a-z]{_NOT_LATIN}|{_NOT_LATIN}[a-z]")
 _CODE_PAGES = ("cp1250", "cp1254", "cp1257", "cp1253", "cp1251", "cp1252", "mac_roman", "gbk", "cp949", "cp932")
+_MOST_SELF_MATCHES = 0.1  # if a larger share of rows has a team against itself, the columns are wrong
 
 
 def check_sides(table: Table, choice: Choice, first: pd.Categorical, second: pd.Categorical) -> None:
@@ -36,7 +37,7 @@ def check_sides(table: Table, choice: Choice, first: pd.Categorical, second: pd.
     home, away = teams.index(first), teams.index(second)
     named = (home >= 0) & (away >= 0)
     home, away = home[named], away[named]
-    if len(home) >= _ENOUGH_MATCHES and (home == away).mean() > 0.1:
+    if len(home) >= _ENOUGH_MATCHES and (home == away).mean() > _MOST_SELF_MATCHES:
         raise KitError(
             f"{table.name}: {both} are the same in {(home == away).sum():,} of {len(home):,} rows, with values such "
             f"as {some(names[0], most=3)}; expected two columns of teams"

@@ -32,7 +32,7 @@ from ._teams import team_key
 Named = Mapping[str, str | None]  # the user's column for a role; None or "" says that there is none
 Roles = dict[str, int]
 
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS = 60  # spread over the table; enough to see what a column holds
 # From about 1990 to 2060: as Excel counts days, as 20240131, and in Unix seconds and milliseconds.
 _RECENT_AS_NUMBERS = ((33_000, 58_000), (1.9e7, 2.1e7), (6e8, 3e9), (6e11, 3e12))
 # A bad cell in these is an error. Other optional columns are passed over if they hold something else.
@@ -128,7 +128,7 @@ class _Search:
         self.cells = cache(self._cells)
 
     def _cells(self, column: int) -> list[str]:
-        """From rows all over the table, since it may start or end with matches that are yet to be played."""
+        """A sample of a column's cells from all over the table, since its first or last matches may be unplayed."""
         values = self.table.columns[column].take(self._rows).to_pylist()
         return ["" if value is None else " ".join(str(value).split()) for value in values]
 
@@ -169,7 +169,7 @@ class _Search:
             free = [column for column in self.table.named if column not in roles.values() and self.sample(column)]
             options = {role: [column for column in free if self._could_be(role, column)] for role in gaps}
             short = [role for role in gaps if len(options[role]) < sum(kind_of(own) == kind_of(role) for own in gaps)]
-            # Found roles count most, then whether flags could mend the rest. A winner needs the least, and says least.
+            # Rank layouts by the roles found, then by whether flags could supply the rest. Winner-only ones come last.
             is_mendable = not short and "winner" not in gaps
             if gaps:
                 attempts.append(((len(roles), is_mendable, "score" in gaps and not short), options, short))
@@ -290,7 +290,7 @@ class _Search:
 
 
 def _is_known_before(group: str) -> bool:
-    """Such a column may serve as a covariate instead."""
+    """Whether a group of roles is known before the match, so that its column may serve as a covariate."""
     return group.startswith(("home_odds", "over_odds", "both_score_odds", "handicap")) or group in (
         "expected_margin",
         "expected_total",

@@ -92,7 +92,7 @@ def read_fixtures(
 
 
 def _ask_about_dates(table: Table, choice: Choice) -> None:
-    """Without its date, a fixture that has been played would be forecast from its own result."""
+    """Raise if a column of dates was not read, since a played fixture without a date would see its own result."""
     if found := [table.label(column) for column in unused_dates(table, choice)]:
         raise KitError(
             f"{table.name}: has dates under {quote(found[0])}, which the kit does not take for theirs. If they are the "

@@ -62,12 +62,12 @@ def is_blank(cell: str) -> bool:
 
 
 def _mostly(test: Callable[[str], object]) -> Callable[[list[str]], bool]:
-    """A few bad cells are errors in the right column, not a sign of the wrong one."""
+    """A test that most cells pass. A few bad cells are errors in the right column, not a sign of the wrong one."""
     return lambda cells: 2 * sum(bool(test(cell)) for cell in cells) >= len(cells)
 
 
 def _is_name(cell: str) -> bool:
-    """A whole number may be an id."""
+    """Whether a cell could name a team. A whole number may be an id."""
     return bool(_WHOLE.fullmatch(cell)) or not (_NUMBER.fullmatch(cell) or SCORE.fullmatch(cell))
 
 

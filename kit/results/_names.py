@@ -9,7 +9,8 @@ from ._cells import coded
 from ._teams import Teams, team_key
 
 SIDES = ("home_team", "away_team")
-_MOST_COMPARED, _MOST_NAMED = 200, 8
+_MOST_COMPARED = 200  # new names that are checked for a near spelling, which is slow
+_MOST_NAMED = 8  # new names that the warning lists
 
 
 def spellings(rows: pd.DataFrame) -> list[str]:
@@ -61,7 +62,7 @@ def _are_local(rows: pd.DataFrame, settled: dict[str, str]) -> bool:
 
 
 def teams_of(rows: pd.DataFrame) -> Teams:
-    """With a warning where spellings are merged."""
+    """The teams of these rows, with a warning where spellings are merged."""
     names = list(dict.fromkeys(spellings(rows)))
     teams = Teams(names)
     if len(teams) < len(names):

@@ -14,11 +14,12 @@ from ._names import spellings
 from ._teams import Teams
 
 _HOUR = np.timedelta64(3600, "s")
-_WIDEST_OFFSET = 14 * _HOUR
+_WIDEST_OFFSET = 14 * _HOUR  # no time zone is further from UTC
 _LATEST_EVENING = 10 * _HOUR  # in UTC: until then, it is still yesterday in the Americas
 _EARLIEST_MORNING = 21 * _HOUR  # and from then, play has begun on the next day in the Pacific
-_SHORTEST_TURNAROUND = 2 * _HOUR
-_MOST_ROWS, _ENOUGH_ROWS = 0.9, 6
+_SHORTEST_TURNAROUND = 2 * _HOUR  # two starts that are closer than this are one match
+_MOST_ROWS = 0.9  # if this share of the rows come in identical pairs, the file lists each match twice
+_ENOUGH_ROWS = 6  # with fewer such rows, they may be real rematches
 
 
 def meetings(rows: pd.DataFrame, teams: Teams) -> pd.DataFrame:
@@ -83,7 +84,7 @@ def _pairs(home: np.ndarray, away: np.ndarray, teams: Teams) -> np.ndarray:
 
 
 def _doubt_rematches(rows: pd.DataFrame, facts: pd.DataFrame, matches: int) -> None:
-    """Of the rows that stay though their teams meet twice on one day."""
+    """Raise or warn where two kept rows of one day and pair may be the same match."""
     has_scores = facts["low"] + facts["high"] != 1
     twins = facts.groupby(["pair", "day", "low", "high"])
     is_twin = (twins["pair"].transform("size") == 2) & (has_scores | (twins["host"].transform("nunique") == 2))
@@ -111,7 +112,7 @@ def _doubt_rematches(rows: pd.DataFrame, facts: pd.DataFrame, matches: int) -> N
 
 
 class Overlap(NamedTuple):
-    """Places in the new rows, and in the known ones."""
+    """Which new rows repeat or correct known ones, by position."""
 
     repeats: list[int]
     corrections: dict[int, int]

@@ -26,8 +26,8 @@ from ._teams import Teams, team_key
 ResultsSource: TypeAlias = "Source | Iterable[Source] | Results"
 
 _OUT_OF_TIME = ("in the future", "years from the rest")
-_MOST_CORRECTIONS_SHOWN = 5
-_LONG_PAUSE = pd.Timedelta(days=700)
+_MOST_CORRECTIONS_SHOWN = 5  # in the warning, so that it stays short
+_LONG_PAUSE = pd.Timedelta(days=700)  # no break between seasons is this long, so the dates may be misread
 
 
 @dataclass(frozen=True, eq=False, repr=False)

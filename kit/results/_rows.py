@@ -130,7 +130,7 @@ def _read_winner(table: Table, column: int, first: pd.Categorical, second: pd.Ca
     winner = teams.index(values)[codes]
     by_word = np.array([WINNERS.get(value.casefold(), -1) for value in values], int)[codes]
     is_first, is_second = ((winner == teams.index(side)) & (side != "") for side in (first, second))
-    # Where some cell is a word and no team, as H is, then so is A, though a team may be called that.
+    # If any cell is a code such as H and no team's name, all are codes, even if a team is called A.
     in_words = (by_word >= 0).all() and (~is_first & ~is_second & (by_word != DRAWN)).any()
     result = by_word if in_words else np.select([is_first, is_second], [FIRST, SECOND], by_word)
     undecided = np.array([is_blank(value) or bool(NO_WINNER.fullmatch(value)) for value in values], bool)[codes]

@@ -26,7 +26,7 @@ def without_headings(table: Table, choice: Choice, *, played: bool = True) -> tu
     roles = choice.roles
     dated_by = roles.get("date", roles.get("day_number", roles.get("day")))
     first, second = (roles[role] for role in choice.layout.side_roles)
-    # Only a row without a digit in its date can be one, so the others cost next to nothing.
+    # Only a row without a digit in its date can be a heading, so the others cost next to nothing.
     if dated_by is None:
         is_suspect = to_numpy(pc.equal(table.text(first), table.header[first].strip()))
     else:
@@ -91,7 +91,7 @@ def read_venue(table: Table, choice: Choice) -> np.ndarray:
         )
     if "venue" in roles:
         venue[by_value(table, roles["venue"], lambda cell: venue_of(cell) == NEUTRAL, bool)] = NEUTRAL
-        # Beside a column called home, Away is said of whoever kept the list.
+        # Beside a column called home, a venue of Away refers to the team whose list this is.
         if "home" not in table.header[roles["home_team"]].casefold():
             venue[by_value(table, roles["venue"], lambda cell: cell.casefold() in ("away", "@"), bool)] = AWAY
     return venue

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-_FEW = 100
+_FEW = 100  # names, below which a plain loop is quicker than pandas
 
 
 @lru_cache(maxsize=2**16, typed=True)

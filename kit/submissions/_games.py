@@ -13,8 +13,8 @@ from kit.tables import Source, Table, from_numpy, is_path, is_table_file, read_n
 
 _COLUMNS = (("Season",), ("DayNum",), ("WTeamID", "Wteam"), ("LTeamID", "Lteam"))
 _PAIR = re.compile(r"\d{4}_\d{4}_\d{4}")
-_SCORED_ROUNDS = 6
-_FIRST_WOMENS_ID = 3000
+_SCORED_ROUNDS = 6  # from 64 teams to the champion; earlier games are play-ins, which Kaggle does not score
+_FIRST_WOMENS_ID = 3000  # Kaggle numbers men's teams from 1000 and women's from 3000
 
 
 def read_truth(source: Source, forecasts: Table, expected: Sequence[str], *, skip_others: bool = False) -> Table:

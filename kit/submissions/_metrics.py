@@ -15,6 +15,8 @@ from . import _slopes, losses
 Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
 MetricLike: TypeAlias = str | Callable[[Any, Any], float]
 
+_WORST_LOG_LOSS = 34.54  # -log(1e-15), the least chance that the log loss counts
+
 
 class Metric(NamedTuple):
     """All that the kit knows of a metric. No other code asks for its name."""
@@ -125,7 +127,9 @@ def _pinball_at(share: float) -> Metric:
 
 
 _TABLE = [
-    _of_chances("log-loss", losses.log_loss, range=(0, 34.54), pool="geometric", form="log", slope=_slopes.surprise),
+    _of_chances(
+        "log-loss", losses.log_loss, range=(0, _WORST_LOG_LOSS), pool="geometric", form="log", slope=_slopes.surprise
+    ),
     _of_chances("brier", losses.brier, range=(0, 2), form="squares", slope=_slopes.squares),
     _of_chances("rps", losses.rps, range=(0, 1), form="squares", cumulative=True, slope=_slopes.squares),
     Metric("rmse", "numbers", lambda p, y: _mse(p, y) ** 0.5, form="root", slope=_slopes.squares),
@@ -137,7 +141,7 @@ _TABLE = [
     Metric("mape", "numbers", partial(_sklearn, "mean_absolute_percentage_error"), slope=_slopes.relative),
     Metric("smape", "numbers", lambda p, y: 200 * _slopes.symmetric(p, y)[0], range=(0, 200), slope=_slopes.symmetric),
     Metric("auc", "order", _auc, True, (0, 1), pool="rank", slope=_slopes.misordered),
-    # It rewards the top rows, whose differences ranks would lose.
+    # This metric rewards the top rows, whose differences a pool of ranks would lose.
     Metric(
         "average-precision", "order", partial(_sklearn, "average_precision_score"), True, (0, 1), slope=_slopes.squares
     ),

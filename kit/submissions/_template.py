@@ -17,7 +17,7 @@ from ._ids import joined, listed, numeric_order, positions, repeats
 from ._kinds import has_fractions
 from ._metrics import Metric
 
-_MOST_ID_COLUMNS = 5
+_MOST_ID_COLUMNS = 5  # leading columns that are tried together as an id; each try hashes every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,7 +194,7 @@ def _possible_ids(table: Table) -> Iterator[tuple[int, ...]]:
 
 
 def _find_copied(table: Table, columns: list[int], metric: Metric | None) -> tuple[int, ...]:
-    """Text is no prediction where the metric takes numbers, nor where it varies beside a placeholder."""
+    """Text columns that are no predictions: all under a metric of numbers, or any that vary beside a placeholder."""
     if len(columns) < 2 or not len(table):
         return ()
     is_text = np.isnan(first_numbers(table, columns)).all(axis=0)

@@ -43,7 +43,7 @@ def read_classes(answers: Table, column: int) -> tuple[list[str], np.ndarray]:
 
 
 def read_amounts(table: Table, columns: list[int], least: float) -> np.ndarray:
-    """(rows, columns)."""
+    """The numbers in these columns, as (rows, columns)."""
     values = np.column_stack([read_numbers(table, at) for at in columns])
     for at, column in zip(columns, values.T, strict=True):
         table.refuse(at, column < least, f"{least:g} or more")

@@ -71,7 +71,7 @@ def parse_csv(data: pa.Buffer, name: str, hints: Hints) -> Table:
     numeric_keys = {name_key(column) for column in hints.numeric}
 
     def text(at: int) -> pa.DataType:
-        """Ids and moments hardly repeat, even in a repetitive file."""
+        """The type to read a text column as. Ids and times hardly repeat, so they are not dictionary-coded."""
         first = "".join(head.records[-1][at : at + 1]) if hints.repetitive else ""
         return CODED_TEXT if hints.repetitive and not re.search(r"\d{7}|\d[ T]\d\d?:", first) else pa.string()
 

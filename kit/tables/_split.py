@@ -14,8 +14,8 @@ from kit._messages import KitError
 from ._arrays import from_numpy
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())  # each value once, and each row's place among them
-MAX_COLUMNS = 50_000
-MOST_EMPTY_CELLS = 2**24
+MAX_COLUMNS = 50_000  # a wider file is refused at once, since each column costs time and memory
+MOST_EMPTY_CELLS = 2**24  # bounds the memory that empty lines can take
 _SURVEYED_AT_ONCE, _PARSED_AT_ONCE = 2**16, 2**20  # bytes
 csv.field_size_limit(2**31 - 1)  # a run-length mask may fill megabytes, and the file's size is limited already
 

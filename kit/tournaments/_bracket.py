@@ -8,7 +8,8 @@ import numpy as np
 from kit._messages import KitError, some
 
 _LAST_ROUNDS = ("champion", "final")
-_DEEPEST, _MOST_ENTRIES = 32, 512
+_DEEPEST = 32  # rounds; with `_MOST_ENTRIES`, it bounds `meets` at 8 MB
+_MOST_ENTRIES = 512  # more than any real knockout has
 
 
 def advance(meets: Any, beats: Any) -> Any:

@@ -12,12 +12,12 @@ import pandas as pd
 from kit.models import POINTS_PER_LOGIT, Model
 from kit.results import Teams
 
-_LOGITS_PER_SD = 1.7  # of one match's luck
+_LOGITS_PER_SD = 1.7  # sigmoid(1.7 x) is close to the normal distribution function
 _USUAL_DOUBT = 0.3  # in log odds, for a forecaster without ratings: about what the kit's models find in football
-_INFORMATION = 0.2  # of a usual match's outcome, about a strength in log odds
+_INFORMATION = 0.2  # the Fisher information that a usual match's outcome gives about a strength in log odds
 _LASTING = 0.6  # of a stated variance: later ratings' errors partly cancel over a season
-_YEARS_BACK, _YEAR = 10, np.timedelta64(365, "D")
-_FEWEST_MOVES = 10
+_YEARS_BACK, _YEAR = 10, np.timedelta64(365, "D")  # how many past years show how far ratings move
+_FEWEST_MOVES = 10  # with fewer from this date of earlier years, moves from any date are used
 
 
 def doubt_of(forecaster: Any, teams: Teams, sides: np.ndarray, forecasts: pd.DataFrame) -> np.ndarray:

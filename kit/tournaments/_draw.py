@@ -20,7 +20,7 @@ _HEADERS = {
 }
 _OPTIONAL = ("legs", "best_of", "neutral", "home_score", "away_score", "winner")
 _BYES = ("", "bye", "-")
-_LONGEST_SERIES = 99
+_LONGEST_SERIES = 99  # a larger best-of is more likely a typo
 
 
 class Format(NamedTuple):

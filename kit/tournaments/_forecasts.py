@@ -24,7 +24,7 @@ def open_forecaster(source: Any) -> Any:
 
 
 def ask(forecaster: Any, fixtures: pd.DataFrame, allow_new: bool) -> pd.DataFrame:
-    """With as much about the scores as the forecaster can say."""
+    """The forecaster's chances for these fixtures, with expected scores if it can give them."""
     if isinstance(forecaster, Model):
         fixtures = fixtures.rename(columns={"surface": forecaster.context or "surface"})
         return forecaster.predict(fixtures, details=True, markets=_SCORES_ALONE, allow_new=allow_new)
@@ -34,7 +34,7 @@ def ask(forecaster: Any, fixtures: pd.DataFrame, allow_new: bool) -> pd.DataFram
 
 
 def known_teams(forecaster: Any) -> Teams | None:
-    """Where the forecaster lists them."""
+    """The teams that the forecaster knows, or None if it does not list them."""
     if isinstance(forecaster, Model):
         return forecaster.teams_
     return forecaster.teams if isinstance(forecaster, PairwiseChances) else None

@@ -10,7 +10,7 @@ from kit._plotting import label_rows, new_axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_INCHES_A_ROW = 0.26
+_INCHES_A_ROW = 0.26  # room for one line of text
 _MOST_LABELLED = 40  # columns, beyond which numbers would run into each other
 
 

@@ -11,11 +11,11 @@ from kit.results import Teams
 
 SIDES = ["home_team", "away_team"]
 _DAY = pd.Timedelta(days=1)
-_NEXT_MATCH = 7 * _DAY
+_NEXT_MATCH = 7 * _DAY  # a fixture without a date is taken to be a week after the last result
 _LAST_WEEKS = 100 * _DAY  # of a season, in which all of its teams play
 # Qualifiers can take two years, but not with this many matches each.
 _LONGEST_SEASON, _MANY_MATCHES = 500 * _DAY, 25
-_MOST_TEAMS, _MOST_MATCHES = 500, 20_000
+_MOST_TEAMS, _MOST_MATCHES = 500, 20_000  # more than one league's season has; they bound a run's time and memory
 
 
 class Calendar(NamedTuple):

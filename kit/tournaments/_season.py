@@ -24,7 +24,7 @@ from ._standings import RUNS, Rules, Schedule, pack, play
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LOW, _HIGH = 0.1, 0.9
+_LOW, _HIGH = 0.1, 0.9  # the quantiles of `points_low` and `points_high`, an 80% interval
 _NOT_FOR_A_FORECAST = ["row", "swapped", "time", "match_id", "home_id", "away_id"]
 NO_RESULTS = pd.DataFrame(columns=["date", *SIDES, "home_score", "away_score"]).astype({"date": "datetime64[s]"})
 

@@ -19,12 +19,12 @@ from kit._runtime import Runtime
 from kit.markets import KnownScores, Scores
 
 RUNS = 100_000  # a chance is then within 0.003
-_MOST_RUNS = 10_000_000
+_MOST_RUNS = 10_000_000  # every run's points are kept, so this bounds the memory
 TIE_BREAKS = ("goal_difference", "goals_for", "wins", "away_goals", "head_to_head")
 _STEPS, _REACH = 2048, 4.5  # the normal number is rounded to these many steps, over ± these many standard deviations
-_SCORE_BITS = 15
+_SCORE_BITS = 15  # for each side's score, so that both fit one int32
 _NUMBERS_AT_A_TIME = {"cpu": 2**18}  # what its cache holds; an accelerator wants many more
-_NUMBERS_ON_AN_ACCELERATOR = 2**24
+_NUMBERS_ON_AN_ACCELERATOR = 2**24  # 64 MB of float32 in a batch
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def play(schedule: Schedule, rules: Rules, runs: int, seed: int) -> Iterator[Sta
 
 @partial(jax.jit, static_argnums=(2, 3, 4))
 def _draw(seed: Any, start: int, teams: int, matches: int, runs: int) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Random bits take most of the time, so a match's luck gets only 16, which is finer than the steps."""
+    """Random strengths, match luck and lots. Bits take most of the time, so a match gets 16, enough for `_STEPS`."""
     of_teams, of_matches, of_lots = jax.random.split(jax.random.fold_in(jax.random.key(seed), start), 3)
     luck = jax.lax.bitcast_convert_type(jax.random.bits(of_matches, (matches, runs // 2), jnp.uint32), jnp.uint16)
     # Lots are made distinct, so that no two teams ever share a place.

@@ -11,8 +11,8 @@ from kit.models import precise_cpu, quick_jit
 
 from ._bracket import advance
 
-_PULL = 1e-4  # toward the start: it settles what the table leaves open, and moves nothing else
-_LEAST = 1e-9
+_PULL = 1e-4  # a penalty on the distance from the start; so weak that it only settles what the table leaves open
+_LEAST = 1e-9  # keeps the logarithm of a chance finite
 
 
 def fit_strengths(meets: np.ndarray, chances: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from kit.markets import Scores
 
+# The quantiles of the first leg's margin; results beyond them are too rare to matter.
 _EXTREMES = np.array([1e-7, 1 - 1e-7])
 
 

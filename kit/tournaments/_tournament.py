@@ -23,7 +23,7 @@ from ._standings import RUNS, Rules, Schedule, pack, play
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SHOWN = 16
+_SHOWN = 16  # the favourites that are printed and plotted, so that they fit a screen
 
 
 @dataclass(frozen=True, eq=False, repr=False)

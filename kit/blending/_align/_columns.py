@@ -36,7 +36,7 @@ class Wanted:
     truth: Collection[np.ndarray] = ()  # each way to write the truth as numbers, by row; NaN where it is unknown
 
     def read(self, table: Table, rows: np.ndarray | slice, notes: list[str], *, may_be_empty: bool) -> np.ndarray:
-        """(columns, rows)."""
+        """The forecast's values, as (columns, rows)."""
         columns = candidates(table, self.ignored)
         if len(columns) > len(self.names):
             columns = [at for at in columns if not _is_text(table, at)] or columns
@@ -79,7 +79,7 @@ class Wanted:
         return False
 
     def _from_labels(self, table: Table, column: int) -> np.ndarray | None:
-        """A member that gives labels is sure of each."""
+        """Turn a member's labels into chances of 0 and 1."""
         numbers = first_numbers(table, [column])
         if len(self.classes) < 2 or not (_is_text(table, column) or (numbers % 1 == 0).all()):
             return None
@@ -137,7 +137,7 @@ def with_numbers(table: Table, columns: list[int]) -> list[int]:
 
 
 def forecast_like(table: Table, columns: list[int]) -> list[int]:
-    """Those named as a forecast, and not as its spread. Chances go before the labels that were made from them."""
+    """The columns named as a forecast, and not as its spread. Chances are preferred to labels."""
     named = [at for at in columns if _FORECAST.search(table.header[at])]
     if are_chances(table, named):
         return named
@@ -146,7 +146,7 @@ def forecast_like(table: Table, columns: list[int]) -> list[int]:
 
 
 def are_chances(table: Table, columns: list[int]) -> bool:
-    """Whether these columns are one forecast of several classes. Empty rows say nothing."""
+    """Whether these columns are one forecast of several classes. Empty rows are ignored."""
     if len(columns) < 2:
         return False
     numbers = np.nan_to_num(first_numbers(table, columns))

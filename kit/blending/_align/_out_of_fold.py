@@ -26,7 +26,7 @@ class Prepared(NamedTuple):
     aligned: Aligned
     labelled: Labelled  # without the members that are left out
     target: Target
-    remarks: dict[str, str]  # on those
+    remarks: dict[str, str]  # why each was left out
     notes: list[str]
 
 

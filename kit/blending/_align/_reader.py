@@ -23,9 +23,10 @@ from ._roster import Member
 from ._screening import OVERRIDE, PARTIAL
 
 ROW_NUMBER = "row number"  # stands in for ids where no file has any
-_MOST_WORKERS = 8
-_HELD_ROWS, _KEPT_ROWS = 100_000, 4_000
-_ANOTHER_SCALE = 0.5  # further out than this, most values being out is no overshoot
+_MOST_WORKERS = 8  # threads that parse files; each holds a table in memory
+_HELD_ROWS = 100_000  # larger members are averaged as they are read, where the weights are known, to save memory
+_KEPT_ROWS = 4_000  # of each such member, kept for the checks
+_ANOTHER_SCALE = 0.5  # a member with most values out of bounds, and some by this much, is in percent or logits
 _FRACTION = re.compile(r"[+-]?\d*\.(\d*[1-9]\d*|\d+e[+-]?\d+)", re.IGNORECASE)
 
 Content = TypeVar("Content")
@@ -133,7 +134,7 @@ class Reader:
         table = read_member(member, self.template.id_columns, [*self.columns, "pred"])
         wanted, rows = self._find(table)
         values = wanted.read(table, rows, self.notes, may_be_empty=self.out_of_fold)
-        # A guess is no ground for changing a value.
+        # Values are not repaired to fit a kind that was only guessed.
         return values, [] if self.judging.bounds_guessed else list(self._repair(values, member.name))
 
     def _find(self, table: Table) -> tuple[Wanted, np.ndarray | slice]:

@@ -26,7 +26,7 @@ class Member(NamedTuple):
 
 
 class Others(NamedTuple):
-    """What is known to be no member."""
+    """The files and columns that are known not to be members."""
 
     files: list[object]
     columns: list[str]
@@ -136,7 +136,7 @@ def _list(members: Listing, others: Others) -> tuple[list[str], list[Source], Ma
 
 
 def _of_folder(folder: Path, others: Others) -> tuple[Mapping[str, Source], Mapping[str, Source]]:
-    """A single pair may be wide, with a column for each model."""
+    """The members of a folder. If it has a single pair of files, each of their columns may be a model."""
     tests, past = find_pairs(folder, {user_path(path).resolve() for path in others.files if is_path(path)})
     if len(tests) == len(past) == 1:
         wide = [split_wide(read_table(*own.values(), expected=["id"]), others.columns) for own in (tests, past)]

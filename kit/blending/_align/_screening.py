@@ -11,11 +11,12 @@ from .._members import Members
 
 OVERRIDE = "if it is meant to be, pass --allow-odd-members (allow_odd_members=True in Python)"
 PARTIAL = "if a file with only some ids is to replace their values, pass --allow-overrides (allow_overrides=True)"
-SCREENED_ROWS = 4_000
+SCREENED_ROWS = 4_000  # enough to measure a correlation to about 0.02
 _INVERTED = (0.1, 0.9)  # bounds on the size of a negative correlation that is taken for more than chance
 _SWAPPED = 0.25  # how much better two columns must agree with the other members' once they are exchanged
-_FEWEST_ROWS = 10
-_SCALE_RATIO, _SPREAD_RATIO = 3, 10
+_FEWEST_ROWS = 10  # with fewer, members can disagree by chance
+_SCALE_RATIO = 3  # a member with values this many times larger or smaller than usual is on another scale
+_SPREAD_RATIO = 10  # and so is one that varies this many times as much
 
 
 def placeholders(scores: np.ndarray, from_kaggle: np.ndarray, metric: Metric | None, allow_odd: bool) -> np.ndarray:
@@ -50,7 +51,7 @@ def screen(members: Members, losses: np.ndarray, allow_odd: bool) -> dict[str, s
     swaps = _swaps(values, losses) if members.judging.kind is Kind.MULTI_CLASS else {}
     for at, pair in swaps.items():
         found = f"{names[at]}: seems to have {' and '.join(quote(members.columns[column]) for column in pair)} swapped"
-        if not losses.any() or len(names) < 3:  # only weights from scores can do without it, and two cannot outvote
+        if not losses.any() or len(names) < 3:  # leaving one out takes scores, and a majority
             raise KitError(f"{found}, given the other members; {OVERRIDE}")
         warn(f"{found}, so it is left out; {OVERRIDE}")
         remarks[names[at]] = "left out: its columns seem swapped"
@@ -60,7 +61,7 @@ def screen(members: Members, losses: np.ndarray, allow_odd: bool) -> dict[str, s
 
 
 def _copies(values: np.ndarray, losses: np.ndarray) -> dict[int, int]:
-    """For each member that repeats another, which one. Of identical files, the worst score is the one believed."""
+    """For each member that repeats another, which one. Of identical files, the worst score counts."""
     originals: list[int] = []
     copied = {}
     for member in np.argsort(-losses, kind="stable").tolist():

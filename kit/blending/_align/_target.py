@@ -30,8 +30,8 @@ from kit.tables import Table, first_numbers, name_key, parse_numbers
 from .._decision import Goal
 from ._columns import OF_WIDE_TABLE, are_chances, candidates, forecast_like, with_numbers
 
-_MOST_LEVELS = 30  # of a truth in whole numbers that rounding is tried for
-_MOST_CLASSES = 1000
+_MOST_LEVELS = 30  # rounding is tried for a truth of whole numbers with at most this many values
+_MOST_CLASSES = 1000  # a column with more labels is more likely ids or amounts
 
 
 class OwnMetric(NamedTuple):
@@ -52,7 +52,7 @@ class Target:
 
 
 class _Seen(NamedTuple):
-    """What the files show."""
+    """What the truth, the sample and the first member show of the target."""
 
     answers: Table
     true_at: list[int]
@@ -178,7 +178,7 @@ def _of_labels(seen: _Seen, metric: Metric, labels: list[str], codes: np.ndarray
 
 
 def _settle(metric: OwnMetric, kind: str | None, answers: Table, true_at: list[int], forecast: np.ndarray) -> Metric:
-    """What the user's function takes: amounts or chances if it can tell good ones from bad, and else labels."""
+    """Find out what the user's metric takes: amounts or chances if it scores good ones better, and else labels."""
     known = first_numbers(answers, true_at)
     if kind == Kind.REGRESSION or has_fractions(known) or len(np.unique(known)) > _MOST_LEVELS:
         return own_metric(*metric, "numbers")

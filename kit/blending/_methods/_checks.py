@@ -42,7 +42,7 @@ def made_of_others(members: Members, blends: Iterable[str]) -> dict[str, dict[st
 
 
 def compare(predicted: dict[str, Estimate], scores: dict[str, float], remedy: str = "") -> list[str]:
-    """A line for each blend whose score is as predicted. One whose score is not ends the trust in predictions."""
+    """A line for each submitted blend that scored as predicted. Raises `NotApplicableError` if one did not."""
     if missed := [name for name, estimate in predicted.items() if estimate.is_refuted_by(scores[name])]:
         warn(f"{missed[-1]}: scored {scores[missed[-1]]}; {predicted[missed[-1]].beside(scores[missed[-1]])}{remedy}")
         raise NotApplicableError(f"the real score of {some(missed, most=2)} refutes its prediction")

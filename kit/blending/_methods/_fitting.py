@@ -14,11 +14,13 @@ from .._stack import CHANCES, Stack, features, regress, summed_up
 from .._weights import exponential_weights
 from ._identities import Identity, LogPool, as_classes, has_identity, identity_of, log_chances
 
-_PRIOR_PRECISION = 6.0  # of a weight, a temperature's inverse or an offset
-_CLIPPED_SHARES = (0.002, 0.01, 0.05)
-_MOST_COLUMNS_TO_CLIP = 12
-_STEPS, _SMALLEST_STEP, _SHORTLIST = 100, 0.005, 3
-_MOST_COEFFICIENTS = 50_000
+_PRIOR_PRECISION = 6.0  # 1 / variance of the prior on a weight, an inverse temperature or an offset
+_CLIPPED_SHARES = (0.002, 0.01, 0.05)  # the shares of rows in a tail that a clip is tried on
+_MOST_COLUMNS_TO_CLIP = 12  # each column's clip is searched alone, so more would be slow
+_STEPS = 100  # the most steps of hill climbing, which bounds its time
+_SMALLEST_STEP = 0.005  # in weight; climbing stops when even this does not help
+_SHORTLIST = 3  # moves, the best by the gradient, that each step scores in full
+_MOST_COEFFICIENTS = 50_000  # a larger stack is skipped, for time and memory
 
 
 def best(data: Labelled) -> Recipe:
@@ -57,7 +59,7 @@ def adjusted(data: Labelled) -> Recipe | None:
 
 
 def calibrated(data: Labelled) -> Recipe | None:
-    """A temperature and class offsets are the weights of a pool of the blend and one stand-in for each class."""
+    """Fit a temperature and class offsets, as the weights of a log pool of the blend and a constant for each class."""
     if data.judging.by_order or data.judging.kind not in (Kind.BINARY, Kind.MULTI_CLASS):
         return None
     recipe = replace(exponential(data), method="calibrated")
@@ -127,7 +129,7 @@ def stack(data: Labelled) -> Recipe | None:
     if members * columns**2 > _MOST_COEFFICIENTS or (classify and not np.ptp(data.truth, axis=1).all()):
         return None
     bounds = float(data.values.min()), float(data.values.max())
-    if not classify:  # no forecast beyond all that ever happened is believed
+    if not classify:  # members are clipped to the range of the truth
         pool, margin = _additive_pool(data), np.ptp(data.truth) / 10
         bounds = max(float(data.truth.min() - margin), data.metric.least), float(data.truth.max() + margin)
     elif bounds[0] >= 0 and bounds[1] <= 1:

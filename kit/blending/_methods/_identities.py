@@ -15,9 +15,11 @@ from kit.submissions.losses import KAGGLE_CLIP
 
 from .._members import Members, to_scale
 
-_NEWTON_STEPS, _REMEMBERED = 30, 8
-_CONVERGED = 1e-7  # a gain in log-likelihood for each row
-_SKETCH_ROWS, _WILDEST_ROWS = 4_000, 500
+_NEWTON_STEPS = 30  # a limit; the objective is convex, and `_CONVERGED` normally stops it sooner
+_REMEMBERED = 8  # recent sets of weights whose term is cached
+_CONVERGED = 1e-7  # Newton's method stops below this gain in log-likelihood for each row
+_SKETCH_ROWS = 4_000  # the evenly spaced rows (the sketch) that stand for all in the costlier sums
+_WILDEST_ROWS = 500  # the rows where members differ most, which the sketch always includes
 _MEMBERS_MAY_BE_RIGHT = 0.1  # the share of the members' plain mean in the chances that labels are thought to follow
 _NOISE_BY_SPREAD = 0.25  # the share of a squared error that is thought to lie in the rows where members differ
 
@@ -50,7 +52,7 @@ class Identity(ABC):
         """The loss over this is a negative log-likelihood, so that one prior suits every metric."""
 
     def term(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The term in each row, and the slope of its mean. The same few weights are asked for again and again."""
+        """The label-free term in each row, and the gradient of its mean. Recent results are cached."""
         if (key := weights.tobytes()) not in self._terms:
             self._terms = dict(list(self._terms.items())[-_REMEMBERED:]) | {key: self._term(weights)}
         return self._terms[key]
@@ -64,7 +66,7 @@ class Identity(ABC):
 
     @abstractmethod
     def luck(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
-        """What a row of the sketch does to each member's loss, if the truth scatters around this blend.
+        """The random part of each member's loss in each sketch row, if the truth scatters around this blend.
 
         First by being scored at all, (members, rows). Then by its label: (members, columns, rows), one standard
         deviation for each column.
@@ -129,7 +131,7 @@ class MeanPool(Identity):
 
     def __init__(self, points: np.ndarray, dimensions: int) -> None:
         self.centre, self.dimensions = points.mean(axis=0), dimensions
-        super().__init__(points - self.centre)  # only differences count, and these keep their digits
+        super().__init__(points - self.centre)  # only differences count, and centring avoids rounding errors
         self.squares = np.einsum("mcr,mcr->mr", self.points, self.points)
         self._curvature = 2 * np.tensordot(self.points, self.points, ([1, 2], [1, 2])) / points.shape[2]
 
@@ -151,7 +153,7 @@ class MeanPool(Identity):
 
 
 def has_identity(judging: Judging, columns: list[str]) -> bool:
-    """A mean over several columns' roots or shares has none."""
+    """Whether a blend's score follows from its members'. It does not for RMSE or R2 averaged over columns."""
     metric, kind = judging.metric, judging.kind
     if metric is None or kind is Kind.LABEL:
         return False

@@ -19,22 +19,25 @@ from ._identities import MeanPool, gram, identity_of
 _SMALLEST_BOARD = 150  # public rows, below which scores support nothing finer than exponential weights
 _SMALL_BOARD = 300  # rows that the error bar allows for, where their number is not given
 _MOST_ROWS = 100_000  # that the label-free term is computed on
-_DRIFT_ROWS, _DRIFT_BLOCKS, _DRIFT = 12_000, 6, 5.0  # shuffled rows pass it once in 7,000 tries
+_DRIFT_ROWS = 12_000  # the rows that the test for a split by time looks at
+_DRIFT_BLOCKS = 6  # the consecutive blocks that it compares
+_DRIFT = 5.0  # its threshold for a ratio of variances, which shuffled rows pass once in 7,000 tries
 
-_CAUTION = 1.5  # standard errors that a step's gain must pay for
-_PRIOR_PRECISION = 10.0  # of a weight around its exponential one
-_DOUBLED_PRIOR_AT = 600  # public rows
-_WILD_ROWS = 3000  # over the board's rows: how many times a row that dominates a direction is taken to be public
+_CAUTION = 1.5  # a change of weights must gain this many of its standard errors
+_PRIOR_PRECISION = 10.0  # 1 / variance of the prior on a weight, around its exponential one
+_DOUBLED_PRIOR_AT = 600  # small boards get a stronger prior: twice as strong at this many public rows
+_WILD_ROWS = 3000  # an outlying row adds this / public rows times its leverage to the noise
 _CALIBRATION = (0.3, 0.05)  # how far a blend's variance may be from the variance that it explains, at R2 0 and 1
 _LEANING = 0.4  # the share of a step's own sampling error that widens the error bar
 
 _MISFIT = 1e-4  # how far the truth may lie outside all blends, as a variance on the scale of log-likelihood
 _WEIGHT_SPREAD = 0.25  # how far an honest weight may lie from its exponential one, as a standard deviation
-_DIVERSITY = 5.0  # members that differ much can honestly move further
-_FLATTERY = 1.06  # of two twins that contradict each other, the better score would be chased, so it is suspected
-_IMPOSSIBLE = 4.0  # standard deviations
+_DIVERSITY = 5.0  # widens that spread for members that differ much, whose weights can rightly move further
+_FLATTERY = 1.06  # of two near copies whose scores conflict, suspect the better, since it would draw the weight
+_IMPOSSIBLE = 4.0  # standard deviations, beyond which a score contradicts the files and the other scores
 _REFUTING = 4.0  # standard errors between a prediction and the real score; more than 3, to allow for heavy tails
-_NOTHING = 1e-5  # a gain in log-likelihood for each row
+_NEGLIGIBLE_GAIN = 1e-5  # a member that adds less log-likelihood than this for each row is idle
+_GUESSED_BOARD = (400, 1500)  # public rows where none are given: a fiftieth of all, within these bounds
 
 
 class Estimate(NamedTuple):
@@ -72,12 +75,12 @@ class Board(NamedTuple):
 
 
 class NotApplicableError(KitError):
-    """Why the scores support no more than exponential weights."""
+    """The scores cannot support more than exponential weights. The message says why."""
 
 
 def board_size(members: Members, board: Board) -> int:
-    """How many rows are public, or cautiously taken to be, if they can stand for all."""
-    size = board.rows or min(members.rows // 10, int(np.clip(members.rows // 50, 400, 1500)))
+    """The number of public rows, or a cautious guess at it, if those rows can represent all."""
+    size = board.rows or min(members.rows // 10, int(np.clip(members.rows // 50, *_GUESSED_BOARD)))
     if board.split == "time":
         raise NotApplicableError("a board that is split by time says little of how later rows blend")
     if board.places is not None:
@@ -161,7 +164,7 @@ class Leaderboard:
     def estimate(self, weights: np.ndarray) -> Estimate:
         (by_row, _), (to_loss, _) = self.identity.term(weights), self._conversion(weights)
         loss, errors = self._loss_and_errors(weights)
-        # Fitted weights lean on the luck of the public rows, so their step widens the error.
+        # Fitted weights overfit the public rows, so the error grows with their distance from the start.
         by_step = by_row - self.identity.term(self.starting_weights())[0]
         leaning, variance = _LEANING * by_step.std() * np.sqrt(self.sampling), 0.0
         if self.checks:
@@ -209,7 +212,7 @@ class Leaderboard:
         curvature = (self.identity.curvature(weights) + self._ridge(losses) * np.eye(len(losses))) / self.identity.unit(
             losses
         )
-        return weights**2 / (2 * np.diag(np.linalg.inv(curvature + 1e3 * self.identity.sums_to_one))) < _NOTHING
+        return weights**2 / (2 * np.diag(np.linalg.inv(curvature + 1e3 * self.identity.sums_to_one))) < _NEGLIGIBLE_GAIN
 
     def contradicted(self) -> np.ndarray:
         """The members whose scores contradict their files and the other scores.
@@ -240,7 +243,7 @@ class Leaderboard:
         """The covariance of the members' public losses around what they would lose on all rows."""
         losses, shares = self._losses(weights), self.identity.shares
         scored, labelled = self.identity.luck(weights, self.identity.unit(losses))
-        scored = (scored - (scored @ shares)[:, None]) * (self.sampling > 0)  # known rows bring no luck of their own
+        scored = (scored - (scored @ shares)[:, None]) * (self.sampling > 0)  # known rows have no sampling error
         luck = np.tensordot(self.identity.free, np.concatenate([labelled, scored[:, None]], axis=1), 1)
         # A wild row is seldom public, so it adds little variance, and yet it ruins the weights when it is.
         # Its leverage, the share that it has of the variance in its own direction, says how wild it is.
@@ -254,7 +257,7 @@ class Leaderboard:
         return self.identity.unit(losses) * _PRIOR_PRECISION / self.rows * (1 + _DOUBLED_PRIOR_AT / self.rows)
 
     def _uncut(self, scores: np.ndarray) -> np.ndarray:
-        """Kaggle cuts digits off, so a true score lies half a last digit further from zero."""
+        """The scores with half a last digit added, away from zero, since Kaggle truncates and does not round."""
         return scores + np.copysign(self.digit / 2, scores)
 
     def _losses(self, weights: np.ndarray, shift: float = 0) -> np.ndarray:

@@ -103,14 +103,14 @@ class _Trial:
         if (goal := self.data.goal) is None:
             return False
         name = method if method in self.blends else self._near_best(self.blends, self.data.loss, _WITHIN_NOISE)[0]
-        # The one that theory favours stands first, and the other must beat it clearly.
+        # Of the plain and the tuned decision, the expected winner goes first, and the other must beat it clearly.
         favours_plain = goal.is_optional or goal.metric.decision in ("likeliest", "top")
         order = ("plain", "tuned") if favours_plain else ("tuned", "plain")
         decisions = {which: self.labels[name, which == "tuned"] for which in order}
         return self._near_best(decisions, self._label_loss, 1)[0] == "tuned"
 
     def simplest(self, tunes: bool) -> str:
-        """A score of labels is noisy, so it only rules methods out, and the chances behind the labels choose."""
+        """The simplest method within noise of the best. Noisy label scores only rule methods out; chances decide."""
         near = self._near_best(*self._submitted(tunes), 1) if self.data.goal else list(self.blends)
         return self._near_best({name: self.blends[name] for name in near}, self.data.loss, _WITHIN_NOISE)[0]
 

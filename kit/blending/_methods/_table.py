@@ -19,8 +19,8 @@ from ._checks import compare, made_of_others
 from ._identities import has_identity
 from ._leaderboard import Board, Estimate, Leaderboard, NotApplicableError, board_size
 
-_RARE_ZEROS = 1e-4  # a share of the values, below which zeros are wild rows like any other
-_TYPED_DECIMALS = 4
+_RARE_ZEROS = 1e-4  # zeros in a smaller share of the values are treated as ordinary outliers
+_TYPED_DECIMALS = 4  # weights with more decimals were probably computed, not typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +172,7 @@ def _testable(evidence: Evidence) -> list[str]:
 
 
 def _ruling_out(members: Members) -> list[str]:
-    """A zero would veto its outcome in a product, or under a negative weight make it certain."""
+    """The members with chances of zero, which force a product to zero or, under a negative weight, to certainty."""
     if members.judging.metric is None or members.judging.metric.pool != "geometric":
         return []
     ones = members.judging.kind is not Kind.MULTI_CLASS

@@ -17,8 +17,9 @@ from ._edition import Edition, ids_of
 from ._entries import read_entries, square_of
 from ._prize import RIVALS, Opinions, play_for_prize
 
-_MOST_ENTRIES = 10
-_BETS_SHOWN = 5
+_MOST_ENTRIES = 10  # each takes a search of its own
+_BETS_SHOWN = 5  # for each entry, when printed
+_Z_95 = 1.96  # standard errors on each side of a 95% interval
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +95,7 @@ def choose(
     if number > 1:
         chance["any entry"] = judged.is_top[:, 1:].any(axis=1).mean()
     runs, expected = len(judged.is_top), pd.Series(judged.expected_scores, names, float)
-    columns = {"chance": chance, "error": 1.96 * np.sqrt(chance * (1 - chance) / runs), "expected_brier": expected}
+    columns = {"chance": chance, "error": _Z_95 * np.sqrt(chance * (1 - chance) / runs), "expected_brier": expected}
     chances = pd.DataFrame(columns | {"cost": expected - expected["honest"]}, chance.index)
     about = (
         f"the chance of the top {100 * top:g}% among {field}, on {runs:,} fresh tournaments; "

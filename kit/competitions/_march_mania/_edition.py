@@ -31,18 +31,18 @@ class Edition:
         return field
 
     def model(self, first: np.ndarray, second: np.ndarray, without: str | None = None) -> np.ndarray:
-        """Log odds."""
+        """The model's log odds that the first team wins."""
         return self.forecaster.logits(self.season, first, second, without)
 
     def market(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Log odds; NaN for a pair that no market prices."""
+        """The markets' log odds that the first team wins; NaN for a pair that no market prices."""
         if not self.markets.of(self.files.gender, self.season):
             return np.full(len(first), np.nan)
         one, other = self.field.places(first), self.field.places(second)
         return np.where((one >= 0) & (other >= 0), self._priced[one, other], np.nan)
 
     def combined(self, first: np.ndarray, second: np.ndarray, without: str | None = None) -> np.ndarray:
-        """Log odds, between the model's and the markets'."""
+        """The weighted mean of the model's and the markets' log odds."""
         model = self.model(first, second, without)
         return model + self.market_weight * np.nan_to_num(self.market(first, second) - model)
 
@@ -51,7 +51,7 @@ class Edition:
         return _overrides.apply(self.overrides, self.combined(first, second), first, second, lambda: self.field)
 
     def square(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each of `field.pairs`."""
+        """A (teams, teams) matrix, from a value for each of `field.pairs`."""
         return values.reshape(len(self.field.teams), -1)
 
     @cached_property
@@ -62,5 +62,5 @@ class Edition:
 
 
 def ids_of(season: int, first: np.ndarray, second: np.ndarray) -> list[str]:
-    """As a submission has them, with the lower id first."""
+    """Each pair's submission id, with the lower team id first."""
     return [f"{season}_{low}_{high}" for low, high in np.sort(np.column_stack([first, second])).tolist()]

@@ -1,4 +1,4 @@
-"""Other people's submissions, as squares of chances."""
+"""Other people's submissions, as matrices of pairwise chances."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from kit.tables import Source, Table, is_path, is_table_file, read_numbers, read
 from ._edition import ids_of
 from ._field import Field
 
-_MOST_FILES = 5000
+_MOST_FILES = 5000  # more than a leaderboard has entries, so more is the wrong folder
 
 
 def read_entries(sources: Any) -> list[Source]:

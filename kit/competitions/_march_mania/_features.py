@@ -15,14 +15,14 @@ from ._sheet import TEAM, read_sheets
 
 BUILT_IN = ("rating", "margin", "seed", "offence", "defence", "massey")
 _KEYS = ["season", "team"]
-_STALE_DAYS = 14  # before a season's last ranking, beyond which a system has stopped
+_STALE_DAYS = 14  # a system is left out if its last ranking is this much older than the season's last
 _LEAST_COVERAGE = 0.5  # of the teams; a poll of the best 25 says nothing of the others
 _ENOUGH_TEAMS = 20  # in a season, to tell what a feature shares with the ratings
-_FURTHEST = 4.0  # standard deviations
+_FURTHEST = 4.0  # standard deviations at which a feature is clipped, so that one bad value cannot decide a game
 
 
 def of_the_folder(files: Files) -> list[pd.DataFrame]:
-    """Those that its files allow, by season and team."""
+    """The features that the folder's files allow, by season and team."""
     box, ranks = files.box_scores(), files.rankings()
     found = [None if box is None else _strengths.efficiencies(box), None if ranks is None else consensus(ranks)]
     return [own for own in found if own is not None and len(own)]
@@ -57,7 +57,7 @@ def of_the_user(sources: Any, files: Mapping[str, Files]) -> pd.DataFrame:
 
 
 def news_in(feature: pd.Series, known: pd.DataFrame) -> pd.Series:
-    """What a feature says beyond the known ones, in its standard deviations of each season; 0 where it is missing.
+    """A feature's residual on the known ones, in standard deviations within each season; 0 where it is missing.
 
     So its weight is what it adds, and seasons or teams without it need no weights of their own.
     """

@@ -31,7 +31,7 @@ class Field:
 
     @cached_property
     def first_round(self) -> int:
-        """The first that Kaggle scores: 1 where there are play-ins, and else 0."""
+        """The number of the first round that Kaggle scores: 1 where there are play-ins, and else 0."""
         return int(not self.bracket.meets[0].any(axis=1).all())
 
     @cached_property

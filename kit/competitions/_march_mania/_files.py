@@ -23,7 +23,7 @@ GAMES = "RegularSeasonCompactResults"
 _PREFIXES = {"men": ("M", ""), "women": ("W",)}  # the men's files had none until 2019
 _GAME_COLUMNS = ("Season", "DayNum", "WTeamID", "WScore", "LTeamID", "LScore", "WLoc")
 _TEAM_ID = ("TeamID", "Team")
-_FIRST_MONTH = 10
+_FIRST_MONTH = 10  # games from October on belong to the next year's season
 _SEASONS = (1900, 2200)
 
 
@@ -233,7 +233,7 @@ def seasons_of(table: Table, *names: str) -> np.ndarray:
 
 
 def spelling_key(name: str) -> str:
-    """Case, spaces and punctuation do not count."""
+    """A team's name without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 

@@ -14,13 +14,14 @@ from . import _features, _strengths
 from ._files import Files
 
 _SEASONS_BACK = 24  # older ones take time, and change no score
-_SEEDS_PER_UNIT = 8
+_SEEDS_PER_UNIT = 8  # puts a difference in seeds on about the scale of one in ratings
 # The prior of each weight. Every further feature is shrunk toward no effect.
 _USUAL_WEIGHTS = {"rating": 0.5, "margin": 0.5, "seed": 0.0}
-_WEIGHT_SPREAD, _FEATURE_SPREAD = 0.25, 0.05
-_NARROW_WIN = 5  # points
+_WEIGHT_SPREAD = 0.25  # the prior's standard deviation for those weights
+_FEATURE_SPREAD = 0.05  # and for a further feature's; small, since there are few tournament games to learn from
+_NARROW_WIN = 5  # a game counts as sigmoid(margin / this) of a win, so a narrow one is little more than a tie
 _SEED_ALONE = 1.3  # about a sixth of a logit for each seed
-_TOO_GOOD = 0.2  # log odds for a standard deviation of news: more than the betting market adds
+_TOO_GOOD = 0.2  # a feature worth more log odds per standard deviation beats the betting market, so it may leak
 
 
 class Forecaster:
@@ -55,7 +56,7 @@ class Forecaster:
             self._doubt(files.gender, last, users.columns.intersection(further.columns))
 
     def logits(self, season: int, first: np.ndarray, second: np.ndarray, without: str | None = None) -> np.ndarray:
-        """That the first team beats the second on a neutral court. A pair without seeds has weights of its own."""
+        """The log odds that the first team beats the second on a neutral court. Unseeded pairs have other weights."""
         gaps = self._gaps(np.full(len(first), season), first, second)
         seeded, unseeded = (self.weights(season, without=[without, *own]) for own in ([], ["seed"]))
         return np.where(gaps["seed"].isna(), gaps[unseeded.index] @ unseeded, gaps[seeded.index] @ seeded)

@@ -23,13 +23,13 @@ _FIRST, _SECOND = (*TEAM, "team1", "home_team", "home"), ("opponent", "team2", "
 _ODDS = (("odds", "team_odds", "odds1", "home_odds"), ("opponent_odds", "odds2", "away_odds"))
 _SPREAD = ("WExpectedMargin", "winner_expected_margin")
 _SLOT = re.compile(r"(?i)[W-Z]\d\d")
-_SUM_TOLERANCE = 0.1
-_SURE = 1e-4
+_SUM_TOLERANCE = 0.1  # a column is taken for chances if its sum is within this share of the round's places
+_LEAST_CHANCE = 1e-4  # keeps the log odds of a price finite
 _ENOUGH_GAMES = 6  # to tell which way round a table's spreads are
 
 
 class Markets:
-    """Any number of tables, each of whose kind its columns show."""
+    """The user's tables of prices. Each table's columns show what kind of market it holds."""
 
     def __init__(self, sources: Any, files: Mapping[str, Files]) -> None:
         self._spreads: list[Sheet] = []
@@ -52,7 +52,7 @@ class Markets:
 
     @property
     def has_prices(self) -> bool:
-        """Of a tournament's games or rounds."""
+        """Whether any table prices a tournament's games or rounds."""
         return bool(self._games or self._rounds)
 
     @cached_property
@@ -135,7 +135,7 @@ def _read_games(sheet: Sheet) -> pd.DataFrame:
         odds = np.column_stack([sheet.text(sheet.column(*names)) for names in _ODDS])
         chance = np.where(np.isnan(chance), _in_file(sheet, fair_chances, odds)[:, 0], chance)
     margin = pd.Series(sheet.numbers("expected_margin")).fillna(pd.Series(-sheet.numbers("spread", "handicap")))
-    priced = np.where(np.isnan(chance), LOGITS_A_POINT * margin, logit(chance.clip(_SURE, 1 - _SURE)))
+    priced = np.where(np.isnan(chance), LOGITS_A_POINT * margin, logit(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)))
     wanted = "a game with a chance, odds and opponent_odds, a spread or an expected_margin"
     table.refuse(columns[0], np.isnan(priced), wanted)
     return _rows(sheet, team).assign(opponent=opponent, logit=priced)
@@ -219,7 +219,7 @@ def _from_rounds(rows: pd.DataFrame, field: Field, strengths: np.ndarray) -> np.
 
     square = fitted[:, None] - fitted[None]
     if len(bracket.rounds) == len(field.bracket.rounds) - field.first_round:  # then the first round is priced directly
-        direct = logit(chances[entry, 0].clip(_SURE, 1 - _SURE))
+        direct = logit(chances[entry, 0].clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
         is_direct = field.bracket.meets[field.first_round] & np.isfinite(direct[:, None] + direct[None])
         square = np.where(is_direct, (direct[:, None] - direct[None]) / 2, square)
     return square

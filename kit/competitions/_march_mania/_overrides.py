@@ -17,7 +17,7 @@ from ._sheet import TEAM, gender_of, read_sheets
 
 _COLUMNS = ("points", "opponent", "chance", "reaches")
 _OTHERS = ("gender", "sex", "Season", "year", "note", "why")
-_MOST_POINTS = 40
+_MOST_POINTS = 40  # a larger move of a team is more likely a typo
 
 
 class Override(NamedTuple):

@@ -14,21 +14,26 @@ from scipy.special import expit, logit
 
 from ._field import Field
 
-RIVALS = 1000
-_CHOOSING_RUNS, _JUDGING_RUNS, _RUNS_AT_A_TIME = 20_000, 20_000, 5_000
-_SURE = 1e-5
+RIVALS = 1000  # about the size of the real leaderboard
+_CHOOSING_RUNS = 20_000  # simulated tournaments that entries are chosen on
+_JUDGING_RUNS = 20_000  # fresh ones that judge them, to within 0.007
+_RUNS_AT_A_TIME = 5_000  # bounds the memory of scoring the rivals
+_LEAST_CHANCE = 1e-5  # keeps log odds finite
 # A made-up rival rates each team a little differently, and is bolder or more timid. The public entries of 2017 lie
 # about this far from the kit; scripts/bench/march.py prints that.
 _TEAM_NOISE, _NOISE_VARIETY, _BOLDNESS = 0.4, 0.4, 0.15
 _COPY_NOISE = 0.2  # around a real entry, where there are too few
 _GAMBLERS, _ALL_IN = 0.2, 5.0  # the share that sends one team all the way, by these log odds
-# The search blurs the line between winning and losing by these sums of squared errors, first widely and then less.
-_BLURS, _STARTS, _STEPS = (0.3, 0.12, 0.05), 4, 20
-_RESTRAINT = 2e-3  # on each move, since some will suit these runs by luck alone
+# The search replaces winning or losing by a sigmoid of these widths in summed squared error, from wide to narrow.
+_BLURS = (0.3, 0.12, 0.05)
+_STARTS = 4  # random starts of the search, since it has local optima
+_STEPS = 20  # of L-BFGS at each width
+_RESTRAINT = 2e-3  # a penalty on each move, against overfitting the simulated tournaments
+_START_SPREAD = 0.3  # of the random starts' moves, in log odds; about as far as rivals differ
 
 
 class Opinions(NamedTuple):
-    """Of one tournament, each (teams, teams)."""
+    """The honest, model and market forecasts of one tournament, each as (teams, teams)."""
 
     field: Field
     honest: np.ndarray  # chances
@@ -37,7 +42,7 @@ class Opinions(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """On fresh tournaments and a fresh field. The honest entry comes first."""
+    """The entries' results on fresh tournaments against fresh rivals. The honest entry comes first."""
 
     chances: np.ndarray  # (1 + entries, pairs)
     is_top: np.ndarray  # (runs, 1 + entries)
@@ -82,7 +87,7 @@ def _play(opinions: Sequence[Opinions], runs: int, random: np.random.Generator) 
 
 
 def _field(opinions: Sequence[Opinions], real: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
-    """(rivals, pairs) chances: the real entries and noisy copies of them, or else plausible ones."""
+    """The rivals' chances, as (rivals, pairs): real entries and noisy copies of them, or else made-up ones."""
     made_up = max(RIVALS - (0 if real is None else len(real)), 0)
     noise = (_TEAM_NOISE if real is None else _COPY_NOISE) * random.lognormal(0, _NOISE_VARIETY, (made_up, 1))
     trust, boldness = random.random((made_up, 1)), random.lognormal(0, _BOLDNESS, (made_up, 1))
@@ -121,7 +126,7 @@ def _moves(opinions: Sequence[Opinions]) -> Any:
 def _best_entry(
     games: Any, to_beat: np.ndarray, honest: np.ndarray, moves: Any, random: np.random.Generator
 ) -> np.ndarray:
-    """L-BFGS on the log of the blurred share of runs that are won, from several starts at once."""
+    """Maximise the log of the smoothed share of runs that the entry wins, by L-BFGS from several starts at once."""
     if not len(to_beat):
         return honest
     base, counted = _logits(honest)[:, None], games.T.tocsr()
@@ -138,7 +143,7 @@ def _best_entry(
         slope = moves.T @ (-2 * miss**2 * (1 - miss) * by_loss)
         return -np.log(total).sum() + _RESTRAINT * steps @ steps / 2, slope.ravel() + _RESTRAINT * steps
 
-    steps = random.normal(0, 0.3, moves.shape[1] * _STARTS)
+    steps = random.normal(0, _START_SPREAD, moves.shape[1] * _STARTS)
     for blur in _BLURS:
         steps = minimize(objective, steps, (blur,), "L-BFGS-B", jac=True, options={"maxiter": _STEPS}).x
     tried = np.column_stack([chances_of(steps), honest])
@@ -146,4 +151,4 @@ def _best_entry(
 
 
 def _logits(chances: np.ndarray) -> np.ndarray:
-    return logit(chances.clip(_SURE, 1 - _SURE))
+    return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))

@@ -4,7 +4,7 @@ import re
 
 from kit.tables import name_key
 
-_USUAL_ROUNDS = 6
+_USUAL_ROUNDS = 6  # from 64 teams to the champion
 _TEAMS_LEFT = {
     **dict.fromkeys(("champion", "title", "winner", "win", "outright"), 1),
     **dict.fromkeys(("final", "finalist", "titlegame"), 2),

@@ -12,14 +12,15 @@ from ._files import TOURNAMENT_DAY
 _RESULT = ["date", "home_team", "away_team", "home_score", "away_score", "neutral", "expected_margin"]
 _ROUT = 22  # points; a larger margin says little more
 _PRIOR_GAMES = 4  # last season's strength counts as this many games
-_CARRIED_OVER = 0.9
-_TRUST_IN_SPREADS = 0.8  # the rest goes to the margin, which has the luck that a spread lacks, and a little news
-_LOGITS_PER_SD = 1.7
+_CARRIED_OVER = 0.9  # the share of last season's strength that a team is expected to keep
+_TRUST_IN_SPREADS = 0.8  # a spread's weight beside the real margin, which is noisier but holds a little news
+_LOGITS_PER_SD = 1.7  # sigmoid(1.7 x) is close to the normal distribution function
 _POSSESSIONS_A_FREE_THROW = 0.475  # as Pomeroy counts them
+_NEWCOMER_QUANTILE = 0.1  # a team that is new to the division starts among last season's weakest
 
 
 class _QuickKalman(Kalman):
-    """The regression on tournaments rescales its ratings, so they gain nothing from the last steps of a fit."""
+    """A Kalman model that stops fitting early. A regression rescales its ratings, so the last steps add nothing."""
 
     tolerance = 6e-4
 
@@ -51,7 +52,7 @@ def margins(games: pd.DataFrame) -> pd.Series:
         margin = (played["home_score"] - played["away_score"]).to_numpy()
         spread = played.reindex(columns=["expected_margin"]).to_numpy(float)[:, 0]
         margin, spread = (_ROUT * np.tanh(own / _ROUT) for own in (margin, spread))
-        newcomer = last.quantile(0.1) if len(last) else 0
+        newcomer = last.quantile(_NEWCOMER_QUANTILE) if len(last) else 0
         usual = np.append(_CARRIED_OVER * last.reindex(teams, fill_value=newcomer), 0)
         strengths = _ridge(design, margin + _TRUST_IN_SPREADS * np.nan_to_num(spread - margin), usual)
         last = pd.Series(strengths[:-1], teams)

@@ -13,6 +13,8 @@ from kit.models._sport import Scoring
 from ._form import MARKETS, Form
 from ._groups import divisions_of
 
+# What each event does to a team's level, as the centres of priors: the pull toward its division's level, the variance
+# that is added, and a shift, with that prior's spread.
 # By event: year, break, absence, move, debut, late debut, novice, outsider, transfer, outside year.
 _PULL = np.array([0.03, 0.03, 0.8, 0.2, 0, 0.01, 0.01, 0, 1.0, 0.05])
 _NOISE = np.array([0.008, 0.006, 0.02, 0.01, 0.1, 0.01, 0.01, 0.25, 0.05, 0.015])
@@ -33,7 +35,7 @@ _WORTH = {
     "odds": 120.0,
     "spread": 60.0,
 }
-_DIVISIONS_AT_A_TIME = 8
+_DIVISIONS_AT_A_TIME = 8  # their number is padded to a multiple of this, so that a new one seldom recompiles
 
 
 def priors(facts: Params, form: Form) -> Priors:
@@ -54,7 +56,7 @@ def _by_filter(form: Form, strength: Any, tempo: Any = 0.0) -> np.ndarray:
 
 
 def _of_teams(form: Form, unit: float) -> Priors:
-    # Goals show little, so there a market that follows the news moves far more than they do.
+    # Odds follow the news, so in a sport of goals the market's filter must move faster than the others.
     restless = np.array([[3.0 if name == "market" and form.scoring is Scoring.GOALS else 1.0] for name in form.filters])
     return {
         "level_pull": Positive(_by_filter(form, _PULL, _TEMPO_PULL), 0.8),
@@ -68,7 +70,7 @@ def _of_teams(form: Form, unit: float) -> Priors:
 
 
 def _of_divisions(systems: np.ndarray, form: Form) -> Priors:
-    """Division 0 is none. Where there are several groups, their own levels say how the systems compare."""
+    """Priors for the divisions' levels. Division 0 means none. Groups' levels compare different league systems."""
     division = divisions_of(systems)
     if not division.any():
         return {}
@@ -86,7 +88,7 @@ def _of_divisions(systems: np.ndarray, form: Form) -> Priors:
 
 
 def _of_offsets(form: Form, unit: float) -> Priors:
-    """By event: year, debut, and the debut of a cup's outsiders."""
+    """Priors for group and surface offsets, by event: year, debut, and the debut of a cup's outsiders."""
     of_groups: dict[str, Normal | Positive] = {
         "abroad_gain": Normal(-0.1, 0.2),
         "group_weight": Positive(1.0, 0.2),

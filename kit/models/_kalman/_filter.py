@@ -18,14 +18,14 @@ from ._inputs import EVENTS, Offsets, Result, Setting, Teams
 Constants = dict[str, Any]
 
 _BREAK, _MOVE, _DEBUT, _LATE_DEBUT = map(EVENTS.index, ("break", "move", "debut", "late_debut"))
-_USUAL_HOME_LEAD = 0.2
+_USUAL_HOME_LEAD = 0.2  # assumed until a league's own matches show its home advantage
 # A total is filtered as the share that it takes of ten times the usual one, which is all but Poisson.
 TEMPO_SHARE = 0.1
-_MOST_GOALS = 4  # times the usual total
+_MOST_GOALS = 4  # a total is capped at this many times the usual one, so that one rout moves tempo little
 
 
 class Seen(NamedTuple):
-    """A match as the filters see it."""
+    """One match, as the inputs of the filters' update."""
 
     form: Form
     drifts: list[kalman.Drift]  # for each state, from the home team's to the away side's last offset; each (filters,)
@@ -43,7 +43,7 @@ def drifts(constants: Constants, setting: Setting) -> list[kalman.Drift]:
 
 
 def _of_teams(constants: Constants, teams: Teams) -> kalman.Drift:
-    """Levels are pulled toward their division's, and a debut starts there."""
+    """The drift of teams' states. Levels are pulled toward their division's, and a debut starts there."""
     pull, shift, noise = (teams.events @ constants[f"level_{part}"].T for part in ("pull", "shift", "noise"))
     event = {at: teams.events[..., at, None] for at in (_BREAK, _MOVE, _DEBUT, _LATE_DEBUT)}
     keep = (1 - event[_DEBUT]) * jnp.exp(-pull)
@@ -60,7 +60,7 @@ def _of_teams(constants: Constants, teams: Teams) -> kalman.Drift:
 
 
 def _of_offsets(constants: Constants, name: str, offsets: Offsets, form: Form) -> kalman.Drift:
-    """They have a level alone, and none for tempo."""
+    """The drift of group and surface offsets, which have a level but no form and no tempo."""
     of_strength = (np.arange(len(form.filters)) < form.strengths)[None, None]
     keep = jnp.exp(-constants[f"{name}_pull"] * offsets.events[..., :1]) * of_strength
     shift, noise = (

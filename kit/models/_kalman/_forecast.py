@@ -21,7 +21,7 @@ Said = dict[str, jax.Array]
 # outcome with nearly all the noise taken out.
 _OUTCOME_WEIGHT, _SCORE_WEIGHT, _MARKET_WEIGHT = 0.5, 1.0, 5.0
 _WIDEST_BLIND_EDGE = 1.2  # in log odds, between groups that have never met: about two wins in three
-_WIDEST_DRAW = 5.0
+_WIDEST_DRAW = 5.0  # in log odds; equal sides then draw 99% of the time, so it only stops an overflow
 _WIDEST_EDGE = 8.0  # in log odds: beyond it, a mismatch brings no more goals, and upsets get no rarer than logistic
 
 
@@ -61,13 +61,13 @@ def forecast(constants: Constants, home: list[jax.Array], away: list[jax.Array],
 
 
 def _shares(reliance: jax.Array) -> jax.Array:
-    """New teams go by the first filter."""
+    """Each filter's weight in a side's strength. New teams use the first filter."""
     total = reliance.sum(axis=1, keepdims=True)
     return jnp.where(total > 0, reliance / jnp.maximum(total, 1), jnp.eye(1, reliance.shape[1]))
 
 
 def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Array:
-    """The home side's, in log odds."""
+    """The home side's edge, in log odds."""
     count, reliance = setting.form.strengths, _shares(setting.teams.reliance.sum(axis=1))
     weights = reliance @ constants["filter_weights"]
     means = [(mean[:, :count] * weights).sum(axis=1) for mean, _ in beliefs]
@@ -85,13 +85,13 @@ def _edge(constants: Constants, beliefs: list[Any], setting: Setting) -> jax.Arr
     by_signal = home_leads(constants, setting)
     venue = by_signal[:, 0]
     for at, name in enumerate(setting.form.signals, start=1):
-        if name in MARKETS:  # it knows of empty stadiums before the scores show them
+        if name in MARKETS:  # odds show a change in home advantage before the scores do
             venue += constants["market_home_weight"] * (1 - setting.rates.unknown[:, at]) * (by_signal[:, at] - venue)
     gap += constants["home_weight"] * venue + setting.covariates @ constants["covariate_weights"]
     if setting.length is not None:  # a longer match favours the better side
         gap *= jnp.exp(constants["length_gain"] * setting.length)
     edge = constants["slope"] * gap * jax.lax.rsqrt(1 + constants["doubt"] * variance)
-    # To rout a league says as much of that league as of the team, so unknown levels put a bound on the edge.
+    # A team may dominate only because its league is weak, so the edge is bounded where leagues' levels are unknown.
     unknown = setting.unlinked
     if "group" in setting.offsets:
         unknown = setting.offsets["group"].counts * (variances[2] + variances[3]) / (2 * constants["group_noise"][1])

@@ -17,6 +17,7 @@ _PRICED_MATCHES = 20  # odds have little noise, so a few of them are worth havin
 _USUAL_PERSISTENCE = 0.25  # that of shots
 STATISTICS = ("shots", "shots_on_target", "xg", "corners", "half_time_goals", "games")
 MARKETS = ("odds", "spread")
+_PERSISTENCE_BOUNDS = (0.1, 0.7)  # the estimate is noisy, so no statistic is taken as useless or as exact
 
 
 @jax.tree_util.register_static
@@ -32,7 +33,7 @@ class Form:
 
     @property
     def filters(self) -> tuple[str, ...]:
-        """A team has a level and a form in each. The first sees the score alone, and the others all before them too."""
+        """The filters' names. The first sees the score alone, and each later one adds signals to those before it."""
         has_market = not set(self.signals).isdisjoint(MARKETS)
         has_play = not set(self.signals) <= set(MARKETS)
         return ("score", *["play"] * has_play, *["market"] * has_market, *["tempo"] * (self.scoring is Scoring.GOALS))
@@ -97,7 +98,7 @@ def judge(matches: Matches, candidates: Sequence[str]) -> Params:
 
 
 def _persistence(matches: Matches, lead: np.ndarray) -> float:
-    """The share of a lead's variance that is down to the two teams, from how far each one's year hangs together."""
+    """The share of a lead's variance that is due to the teams, from the correlation of leads within a team's year."""
     known, pairings = np.isfinite(lead), matches.pairings
     hosted = ~pairings.neutral[known]
     lead = lead[known] - hosted * (lead[known] @ hosted) / max(hosted.sum(), 1)
@@ -105,4 +106,4 @@ def _persistence(matches: Matches, lead: np.ndarray) -> float:
     year = pd.factorize((pairings.sides[known].astype(np.int64) * 2**16 + pairings.day[known, None] // 365).ravel())[0]
     sizes, products = np.bincount(year), np.bincount(year, own) ** 2 - np.bincount(year, own**2)
     share = 2 * products.sum() / max(sizes @ (sizes - 1), 1) / max(np.mean(own**2), 1e-12)
-    return float(np.clip(share, 0.1, 0.7))
+    return float(np.clip(share, *_PERSISTENCE_BOUNDS))

@@ -9,11 +9,11 @@ from kit.models._priors import Params
 UNSEEN, CUP = -1, -2
 _SPELL = 90  # days in which a team has one main competition
 _MOST_GUESTS = 0.25  # of a league's appearances, by teams whose main competition is another; with more it is a cup
-_MOST_MOVES = 0.05  # of a team's league matches; with more, as in tennis, a league is nobody's home
+_MOST_MOVES = 0.05  # of a team's league matches; with more, as in tennis, teams do not belong to leagues
 _LEAST_MOVERS = 2  # for two leagues to be divisions of one system; one may be two clubs of one name
 # How far from chance to certainty the share of matches within groups must be. The NFL's conferences reach 0.5.
 _LEAST_COHESION = 0.55
-_ROUNDS = 12
+_ROUNDS = 12  # of moving nodes before groups are merged; a fixed number bounds the time
 
 
 def find_groups(matches: Matches) -> Params:

@@ -17,10 +17,10 @@ from ._rates import Rates, RunningRates
 
 # What can have happened to a team since its last match, each between 0 and about 1.
 EVENTS = ("year", "break", "absence", "move", "debut", "late_debut", "novice", "outsider", "transfer", "outside_year")
-_BREAK_DAYS = (30, 70)
-_ABSENCE_DAYS = (240, 360)  # a missed season makes it a year
-_NOVICE_MATCHES = 15
-_RECENT_MATCHES = 8
+_BREAK_DAYS = (30, 70)  # an idle spell counts as a season break in part from the first, and in full from the second
+_ABSENCE_DAYS = (240, 360)  # likewise for a missed season, which makes a gap of about a year
+_NOVICE_MATCHES = 15  # a team's inexperience fades by a factor of e over this many matches
+_RECENT_MATCHES = 8  # a team's last matches, whose signals decide which filter its forecast relies on
 
 
 class Teams(NamedTuple):

@@ -7,9 +7,12 @@ import numpy as np
 from kit.models._matches import Pairings
 from kit.models._running import RunningSums, keys_of
 
-# They are means over a number of matches, since that, not the calendar, sets their noise.
-_LONG_RUN, _SHORT_RUN, _DOUBT = 1500, 400, 100
-USUAL_TOTAL, _LEAST_TOTAL = 2.7, 0.3
+# Rates are means over a number of matches, since that, not the calendar, sets their noise.
+_LONG_RUN = 1500  # about four seasons of one league
+_SHORT_RUN = 400  # about one, to follow a change such as empty stadiums
+_DOUBT = 100  # the wider mean counts as this many of a league's own matches
+USUAL_TOTAL = 2.7  # goals in a football match, assumed before any is seen
+_LEAST_TOTAL = 0.3  # keeps the total positive after a goalless start
 
 
 class Rates(NamedTuple):
@@ -19,7 +22,7 @@ class Rates(NamedTuple):
 
 
 class RunningRates:
-    """Time and memory grow with the matches alone, however many leagues they are in."""
+    """The rates before any day, in time and memory that do not grow with the number of leagues."""
 
     def __init__(self, known: Pairings, leads: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> None:
         """`leads` and `counts` are (matches, signals): each match's lead, and its weight in a mean."""
