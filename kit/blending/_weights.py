@@ -7,15 +7,28 @@ from numpy.typing import ArrayLike
 
 from kit._messages import KitError
 
-_OUTLYING_GAP = 10
-_FAR_AHEAD = 4  # median gaps among the rest
+_OUTLYING_GAP = 10  # a member this many median gaps behind the best does not affect the default sharpness
+_FAR_AHEAD = 4  # a lead of this many median gaps among the rest suggests a typo
+_LEAST_ODD_LEAD = 0.01  # unless it is under this share of the runner-up's score, as an honest lead often is
 
 
 def exponential_weights(losses: ArrayLike, sharpness: float | None = None) -> np.ndarray:
-    """Weights exp(b x (best - loss)) that sum to 1, where b is the sharpness.
+    """Weights in proportion to exp(b x (best - loss)), from the notebook "Exponentially Weighted Ensemble".
 
-    >>> exponential_weights([0.99661, 0.99695, 1.00523], sharpness=490).round(3)
-    array([0.537, 0.455, 0.008])
+    Args:
+        losses: each member's score, where lower is better. Negate a score where higher is.
+        sharpness: b; 0 gives equal weights. By default the median member behind the best counts for 1 / (n + 1) of it,
+            where there are n members that are no outliers.
+
+    Returns:
+        A weight for each loss. They sum to 1.
+
+    Raises:
+        KitError: if the sharpness is negative or not finite.
+
+    Examples:
+        >>> exponential_weights([0.99661, 0.99695, 1.00523], sharpness=490).round(3)
+        array([0.537, 0.455, 0.008])
     """
     losses = np.asarray(losses, float)
     if sharpness is None:
@@ -54,5 +67,5 @@ def far_ahead(losses: np.ndarray) -> int | None:
     if len(losses) < 2:
         return None
     best, second, *rest = np.sort(losses)
-    crowded = len(rest) > 1 and second - best > max(0.01 * abs(second), _FAR_AHEAD * (median(rest) - second))
+    crowded = len(rest) > 1 and second - best > max(_LEAST_ODD_LEAD * abs(second), _FAR_AHEAD * (median(rest) - second))
     return int(losses.argmin()) if crowded or 0 <= best < second / 2 else None

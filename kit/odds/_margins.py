@@ -5,13 +5,24 @@ from collections.abc import Callable
 import numpy as np
 
 DEFAULT_METHOD = "shin"  # scripts/bench/markets.py compares them, on odds from before its test window
-# What the inverse odds of all outcomes sum to, for each winner. Books on a whole field are the greediest.
+"""The method for a market with one winner."""
+# What the inverse odds of all outcomes sum to, for each winner. Markets on a whole field have the most margin.
 _LEAST_BOOK, _MOST_BOOK, _MOST_BOOK_OF_A_FIELD = 0.9, 1.5, 3.0
-_MOST_STEPS, _CLOSE_ENOUGH = 50, 1e-11
+_MOST_STEPS = 50  # a limit for Newton's method, which needs only a few
+_CLOSE_ENOUGH = 1e-11  # it stops once every market's chances sum to within this of the total
 
 
 def without_margin(odds: np.ndarray, method: str = DEFAULT_METHOD, winners: float = 1) -> np.ndarray:
-    """(markets, outcomes) chances from decimal odds; NaN where a price is missing, or they are not of one market."""
+    """`fair_chances` for an array of decimal odds, with NaN in place of an error.
+
+    Args:
+        odds: of shape (markets, outcomes).
+        method: a key of `METHODS`.
+        winners: how many of a market's outcomes come true.
+
+    Returns:
+        Chances of the same shape; NaN for a market that lacks a price, or whose inverse odds sum to far from `winners`.
+    """
     inverse = np.ascontiguousarray(1 / odds.T)
     book = inverse.sum(axis=0) / winners
     is_sound = (book > _LEAST_BOOK) & (book < (_MOST_BOOK if len(inverse) <= 3 else _MOST_BOOK_OF_A_FIELD))
@@ -73,3 +84,4 @@ def _summing_to(total: float, at: Callable[[np.ndarray], tuple[np.ndarray, np.nd
 
 
 METHODS = {"normalised": _normalised, "power": _power, "shin": _shin, "goto": _equal_errors}
+"""The ways to remove a margin, by name. `fair_chances` gives their equations."""

@@ -22,7 +22,7 @@ _HEADERS = {
 _OPTIONAL = ("legs", "best_of", "neutral", "home_score", "away_score", "winner")
 _NO_SCORES = ("season", "year", "round", "seed")  # further columns of numbers that are known to be harmless
 _BYES = ("bye", "-")
-_LONGEST_SERIES = 99
+_LONGEST_SERIES = 99  # a larger best-of is more likely a typo
 
 
 class Format(NamedTuple):

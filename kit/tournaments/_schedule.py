@@ -11,13 +11,14 @@ from kit.results import Teams
 
 SIDES = ["home_team", "away_team"]
 _DAY = pd.Timedelta(days=1)
-_NEXT_MATCH = 7 * _DAY
+_NEXT_MATCH = 7 * _DAY  # a fixture without a date is taken to be a week after the last result
 _LAST_WEEKS = 100 * _DAY  # of a season, in which all of its teams play
 # Qualifiers can take two years, but not with this many matches each.
 _LONGEST_SEASON, _MANY_MATCHES = 500 * _DAY, 25
-_GUEST_SHARE = 0.25
+_POSTPONED = 4  # matches that a team may be behind, beyond half of the others'
+_GUEST_SHARE = 0.25  # of the usual number of matches
 _MOSTLY = 0.8  # of a league's teams are linked to last season's; promoted ones may only have met each other
-_MOST_TEAMS, _MOST_MATCHES = 500, 20_000
+_MOST_TEAMS, _MOST_MATCHES = 500, 20_000  # more than one league's season has; they bound a run's time and memory
 
 
 class Calendar(NamedTuple):
@@ -137,6 +138,13 @@ def _rest_of_round_robin(played: pd.DataFrame, teams: Teams) -> pd.DataFrame:
         raise KitError(
             f"{home} have hosted {away} {times[times > 1][0]} times since the season's start, which a double round "
             "robin does not allow; check that date, or give the remaining fixtures"
+        )
+    each = times.sum(axis=0) + times.sum(axis=1)
+    if 2 * each.min() < np.median(each) - _POSTPONED:
+        name = teams.names[each.argmin()]
+        raise KitError(
+            f"{quote(name)} have played {each.min()} matches, and most teams {np.median(each):.0f}; are they spelt in "
+            f"two ways{did_you_mean(name, set(teams.names) - {name})}? If not, give the remaining fixtures"
         )
     names = np.array(teams.names, object)[np.argwhere((times == 0) & ~np.eye(len(teams), dtype=bool))]
     return pd.DataFrame(names, columns=SIDES).assign(neutral=False, date=pd.Series(dtype="datetime64[s]"))

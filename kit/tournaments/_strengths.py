@@ -11,7 +11,7 @@ from kit.models import precise_cpu, quick_jit
 
 from ._bracket import advance
 
-_LEAST = 1e-9
+_LEAST = 1e-9  # keeps the logarithm of a chance finite
 
 
 def fit_strengths(
@@ -27,9 +27,16 @@ def fit_strengths(
         start: strengths to stay near where the chances say nothing; by default zeros.
         pull: the weight of half the squared distance from `start`. The default only settles what is left open.
 
-    >>> from kit.tournaments import Bracket
-    >>> fit_strengths(Bracket({"final": ("A", "B")}).meets, np.array([[0.75], [0.25]])).round(2).tolist()
-    [0.55, -0.55]
+    Returns:
+        A strength for each entry.
+
+    Raises:
+        KitError: if `chances` has another shape.
+
+    Examples:
+        >>> from kit.tournaments import Bracket
+        >>> fit_strengths(Bracket({"final": ("A", "B")}).meets, np.array([[0.75], [0.25]])).round(2).tolist()
+        [0.55, -0.55]
     """
     from scipy.optimize import minimize
 

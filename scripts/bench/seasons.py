@@ -44,10 +44,10 @@ def final_points(season: pd.DataFrame) -> pd.Series:
     return points.groupby(np.concatenate([season[side].str.casefold().to_numpy(object) for side in SIDES])).sum()
 
 
-def covered(model: kit.Model, matches: pd.DataFrame) -> Iterator[dict[str, object]]:
-    since = pd.Timestamp(f"{FIRST_SEASON}-07-01")
+def covered(model: kit.Model, matches: pd.DataFrame, first: int = FIRST_SEASON) -> Iterator[dict[str, object]]:
+    since = pd.Timestamp(f"{first}-07-01")
     model.fit(matches[matches["date"] < since], progress=False)
-    for year, cut in product(range(FIRST_SEASON, 2025, 2), ("before the season", "New Year")):
+    for year, cut in product(range(first, 2025, 2), ("before the season", "New Year")):
         until = pd.Timestamp(f"{year + 1}-01-01" if cut == "New Year" else f"{year}-07-01")
         if len(new := matches[(matches["date"] >= since) & (matches["date"] < until)]):
             model.update(new)

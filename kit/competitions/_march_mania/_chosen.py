@@ -17,8 +17,9 @@ from ._edition import Edition, ids_of
 from ._entries import read_entries, square_of
 from ._prize import RIVALS, Opinions, play_for_prize
 
-_MOST_ENTRIES = 10
-_BETS_SHOWN = 5
+_MOST_ENTRIES = 10  # each takes a search of its own
+_BETS_SHOWN = 5  # for each entry, when printed
+_Z_95 = 1.96  # standard errors on each side of a 95% interval
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +41,17 @@ class Entries(Displayed):
     _digits = 4
 
     def save(self, path: str | os.PathLike[str] = "submission.csv") -> list[Path]:
-        """Validate and write them, as `submission-1.csv`, `submission-2.csv` and so on."""
+        """Validate and write the entries, as `submission-1.csv`, `submission-2.csv` and so on.
+
+        Args:
+            path: the name to which each entry's number is added.
+
+        Returns:
+            The paths that were written.
+
+        Raises:
+            KitError: if an entry is invalid, or a path is one of the competition's inputs.
+        """
         paths = numbered(path, len(self.tables))
         for table, own in zip(self.tables, paths, strict=True):
             self._write(table, own)
@@ -84,7 +95,7 @@ def choose(
     if number > 1:
         chance["any entry"] = judged.is_top[:, 1:].any(axis=1).mean()
     runs, expected = len(judged.is_top), pd.Series(judged.expected_scores, names, float)
-    columns = {"chance": chance, "error": 1.96 * np.sqrt(chance * (1 - chance) / runs), "expected_brier": expected}
+    columns = {"chance": chance, "error": _Z_95 * np.sqrt(chance * (1 - chance) / runs), "expected_brier": expected}
     chances = pd.DataFrame(columns | {"cost": expected - expected["honest"]}, chance.index)
     about = (
         f"the chance of the top {100 * top:g}% among {field}, on {runs:,} fresh tournaments; "

@@ -27,7 +27,7 @@ _ENOUGH_GAMES = 6  # to tell which way round a table's spreads are
 
 
 class Markets:
-    """Any number of tables, each of whose kind its columns show."""
+    """The user's tables of prices. Each table's columns show what kind of market it holds."""
 
     def __init__(self, sources: Any, files: Mapping[str, Files]) -> None:
         self._spreads: list[Sheet] = []
@@ -50,7 +50,7 @@ class Markets:
 
     @property
     def has_prices(self) -> bool:
-        """Of a tournament's games or rounds."""
+        """Whether any table prices a tournament's games or rounds."""
         return bool(self._games or self._rounds)
 
     @cached_property
