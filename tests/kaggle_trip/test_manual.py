@@ -49,5 +49,5 @@ def test_a_competition_from_its_download_to_a_push(kaggle, follow, tmp_path):
     kaggle.competitions["march-machine-learning-mania-2026"] = {f.name: f.read_bytes() for f in files.iterdir()}
     kaggle.run = lambda _: {"files": {"submission.csv": Path("submission.csv").read_bytes()}}
     shutil.copytree(ROOT / "kernels/march-mania", "kernels/march-mania", ignore=shutil.ignore_patterns("output"))
-    follow("competitions.md")
+    follow("march-mania.md")
     assert kaggle.requests("SaveKernel")[0]["competitionDataSources"] == ["march-machine-learning-mania-2026"]

@@ -160,5 +160,5 @@ def test_a_model_that_knows_the_remaining_matches_is_refused(model, whole):
 
 def test_a_team_that_is_spelt_in_two_ways_is_named(whole):
     respelt = pd.concat([whole[:-30], whole[-30:].replace("Team 01", "Team-01")])
-    with pytest.raises(kit.KitError, match="'Team-01' have played 6 matches.*did you mean 'Team 01'"):
+    with pytest.raises(kit.KitError, match=r"'Team-01' have played 6 matches.*did you mean 'Team 01'"):
         simulate(kit.Prior().fit(respelt))
