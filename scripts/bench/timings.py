@@ -40,7 +40,7 @@ JOBS = [
     ("backtest results.csv --from {start}", MATCHES),
     ("backtest results.csv --from {start} --markets", MATCHES),
     ("features results.csv -o out.csv", MATCHES),
-    ("blend manifest.csv --metric log-loss --sharpness 490 -o submission.csv", f"17 files of {ROWS}"),
+    ("blend manifest.csv --metric log-loss -o submission.csv", f"17 files of {ROWS}"),
     ("blend models --truth train.csv --metric log-loss --sample sample.csv -o out.csv", f"6 pairs of {ROWS}"),
     ("validate submission.csv --sample sample.csv", ROWS),
     ("score submission.csv --truth truth.csv --metric log-loss", ROWS),
@@ -118,7 +118,7 @@ def write_out_of_fold(folder: Path, rows: int) -> None:
 
 def write_inputs(folder: Path, scale: float) -> dict[str, object]:
     start, last_day = write_results(folder, scale), write_events(folder, scale)
-    write_members(folder, round(72_000 * scale), shuffled=False)
+    write_members(folder, 17, round(72_000 * scale))
     ids = pd.read_csv(folder / "sample.csv", usecols=["id"])
     write_table(ids.assign(target=np.resize(["home", "draw", "away"], len(ids))), folder / "truth.csv")
     write_out_of_fold(folder, len(ids))
