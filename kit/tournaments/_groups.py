@@ -53,13 +53,16 @@ def fill_places(
         slots = [at for at, (own, _) in enumerate(places) if own == place]
         allowed = np.array([[label in places[at][1] for label in labels] for at in slots])
         candidates = np.flatnonzero(allowed.any(axis=0))
-        best = candidates[:, None].repeat(len(runs), axis=1)
+        cases, case = candidates[None], np.zeros(len(runs), int)
         if len(candidates) > len(slots):  # only the best of those in this place go through
             rank = tables.overall[finished[candidates, place], runs]
-            best = np.sort(candidates[np.argsort(rank, axis=0)[: len(slots)]], axis=0)
-        cases, case = np.unique(best, axis=1, return_inverse=True)
-        sources = np.array([_assign(allowed, own, labels) for own in cases.T])
-        filled[slots] = finished[sources[case.ravel()].T, place, runs]
+            best = np.sort(candidates[np.argsort(rank, axis=0)[: len(slots)]], axis=0).T
+            # As one value each, the runs' sets of groups are told apart many times as fast.
+            keys = np.ascontiguousarray(best, np.int16).view(f"S{2 * len(slots)}")[:, 0]
+            _, first, case = np.unique(keys, return_index=True, return_inverse=True)
+            cases = best[first]
+        sources = np.array([_assign(allowed, own, labels) for own in cases])
+        filled[slots] = finished[sources[case].T, place, runs]
     return filled
 
 

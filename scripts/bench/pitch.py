@@ -22,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import PEERS, data, heading, kit_command, race, report, run, warm_seconds
+from measure import PEERS, Gap, data, heading, kit_command, race, report, report_gain, run, warm_seconds
 
 import kit
 
@@ -41,7 +41,7 @@ def reading(table: Path) -> kit.pitch.Events:
     matches, wrong = len(events.matches), len(events.mismatches)
     what = f"`kit pitch events`, {len(events.table):,} events; scores that their goals give"
     report(what, f"{read.seconds:.0f} s; {matches - wrong} of {matches}", "", "", "all", not wrong)
-    fit = run(kit_command("pitch", "fit", table, "-o", table.with_name("pitch.kit")))
+    fit = run(kit_command("pitch", "fit", table, "-o", table.with_name("pitch.kit"), cached=False))
     ours = f"{fit.seconds:.1f} s, {fit.gigabytes:.2f} GB"
     report("`kit pitch fit`, a season from the flat table", ours, "", "", "< 5 s", fit.seconds < 5)
     return events
@@ -87,12 +87,10 @@ def accuracy(events: kit.pitch.Events) -> None:
     past = kit.pitch.backtest(events, start=START)
     plain = kit.pitch.backtest(events, kit.pitch.Model(shrinkage=kit.pitch.Shrinkage(fields=np.inf)), start=START)
     for rival, row in past.compare(**{"league-average fields": plain}).iterrows():
-        result = f"{row['ratio']:.3f}x; {row['difference']:+.3f} ({row['low']:+.3f} to {row['high']:+.3f})"
-        target = ("<= 1x, aiming at 0.94x", row["ratio"] <= 1) if rival in past.baselines else ()
+        gap = Gap(row["difference"], row["high"] - row["difference"])
+        target = ("lower", gap.mean <= 0) if rival in past.baselines else ()
         what = f"goal-difference MSE, {len(past.forecasts)} matches"
-        report(what, f"{past.scores['mse']:.3f}", f"{rival} {row['mse']:.3f}", result, *target)
-    ours, theirs = past.scores["rps"], plain.scores["rps"]
-    report("RPS of those matches", f"{ours:.4f}", f"league-average fields {theirs:.4f}", f"{ours - theirs:+.4f}")
+        report_gain(what, f"{past.scores['mse']:.3f}", f"{rival} {row['mse']:.3f}", gap, *target, digits=3)
     names = {"goals": "goals a match", "shots": "shots a match", "home_share": "home share of goals"}
     for name, (simulated, real) in past.realism.iterrows():
         gap = simulated / real - 1
