@@ -24,6 +24,8 @@ TIE_BREAKS = ("goal_difference", "goals_for", "wins", "away_goals", "head_to_hea
 _STEPS, _REACH = 2048, 4.5  # the normal number is rounded to these many steps, over ± these many standard deviations
 _SCORE_BITS = 15  # for each side's score, so that both fit one int32
 _NUMBERS_AT_A_TIME = {"cpu": 2**18}  # what its cache holds; an accelerator wants many more
+_LEAST_BATCH = 128  # runs
+_RUNS_HANDED_ON = 20_000  # at a time, so that callers' own steps are few
 _NUMBERS_ON_AN_ACCELERATOR = 2**24  # 64 MB of float32 in a batch
 
 
@@ -85,14 +87,19 @@ def play(schedule: Schedule, rules: Rules, runs: int, seed: int) -> Iterator[Sta
     matches, teams, has_groups = len(schedule.sides), len(schedule.doubt), bool(schedule.group.any())
     with Runtime.place("batched"):
         numbers = _NUMBERS_AT_A_TIME.get(jax.default_backend(), _NUMBERS_ON_AN_ACCELERATOR)
-        batch = max(numbers // max(matches, teams**2) // 64, 1) * 64
+        batch = max(numbers // max(matches, teams**2) // _LEAST_BATCH, 1) * _LEAST_BATCH
         schedule, normals = jax.device_put((schedule, ndtri((np.arange(2**16, dtype=np.float32) + 0.5) / 2**16)))
-    for start in range(0, runs, batch):
+
+    def play_batch(start: int) -> Standings:
+        # Compiled as one, these steps would be repeated for each figure that uses their result.
+        strength, luck, lots = _draw(np.uint32(seed), start, teams, matches, batch)
+        return _tables(schedule, _scores(schedule, strength, luck, normals), lots, rules, has_groups)
+
+    step = max(_RUNS_HANDED_ON // batch, 1) * batch
+    for first in range(0, runs, step):
         with Runtime.place("batched"):
-            # Compiled as one, these steps would be repeated for each figure that uses their result.
-            strength, luck, lots = _draw(np.uint32(seed), start, teams, matches, batch)
-            tables = _tables(schedule, _scores(schedule, strength, luck, normals), lots, rules, has_groups)
-        yield jax.tree.map(lambda values, start=start: np.asarray(values)[:, : runs - start], tables)
+            batches = [play_batch(start) for start in range(first, min(first + step, runs), batch)]
+        yield jax.tree.map(lambda *parts, left=runs - first: np.hstack(parts)[:, :left], *batches)
 
 
 @partial(jax.jit, static_argnums=(2, 3, 4))
