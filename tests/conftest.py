@@ -1,4 +1,5 @@
 import atexit
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -19,6 +20,7 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
     os.environ["JAX_COMPILATION_CACHE_DIR"] = COMPILED.name
     os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(2**32)
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.2"
+gc.set_threshold(100_000)  # or collecting walks JAX's many long-lived objects over and over
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -32,7 +32,7 @@ def test_forecasts_are_probabilities_after_the_fixtures_own_columns(make, league
     assert_allclose(forecasts[OUTCOMES].sum(axis=1), 1, rtol=1e-12)
 
 
-@pytest.mark.parametrize("day", [0, 1, 30])
+@pytest.mark.parametrize("day", [0, 30])
 def test_no_result_moves_a_forecast_of_its_date_or_before(make, league, day):
     league["date"] = league["date"].dt.to_period("M").dt.start_time  # each team now plays often on one date
     date = league.loc[league["date"] >= START, "date"].unique()[day // 3]

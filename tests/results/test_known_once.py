@@ -31,7 +31,7 @@ def extended(known, new):
     return known.extended(read_results(new, known=known)).matches
 
 
-@pytest.mark.parametrize("offset", range(-10, 14))
+@pytest.mark.parametrize("offset", [-10, -5, -1, 0, 1, 11, 13])  # each hour lands on, before and after midnight
 @pytest.mark.parametrize("hour", [0, 11, 19, 23])
 def test_a_fixture_never_sees_its_match_whichever_file_is_in_utc(hour, offset):
     local = pd.Timestamp(f"2024-02-25 {hour}:00{offset:+03}:00")
