@@ -74,11 +74,12 @@ def regress(
     table -= blend.T[:, None]
     if classify:
         solver = "newton-cholesky" if table[0].size * columns <= _NEWTON_COEFFICIENTS else "lbfgs"
-        model = LogisticRegression(C=1 / _PRECISION, solver=solver, max_iter=200)
+        # Lighter rows make a stronger penalty. Its own argument has another name from scikit-learn 1.10.
+        model, weight = LogisticRegression(solver=solver, max_iter=200), np.full(rows, 1 / _PRECISION)
     else:
-        model = RidgeCV(np.mean((blend - truth) ** 2) * np.logspace(0, 4, 9) + 1e-12)
+        model, weight = RidgeCV(np.mean((blend - truth) ** 2) * np.logspace(0, 4, 9) + 1e-12), None
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # cross-validation judges the result
-        model.fit(table.reshape(rows, -1), truth[0] if columns == 1 else truth.argmax(axis=0))
+        model.fit(table.reshape(rows, -1), truth[0] if columns == 1 else truth.argmax(axis=0), sample_weight=weight)
     fitted, intercepts = model.coef_.reshape(-1, *table.shape[1:]).swapaxes(0, 1), np.atleast_1d(model.intercept_)
     if len(intercepts) < columns:  # of two classes, scikit-learn fits the second against the first
         fitted, intercepts = np.concatenate([-fitted, fitted], axis=1) / 2, np.append(-intercepts, intercepts) / 2

@@ -15,11 +15,10 @@ HERE = Path(__file__).parent
 PAGE = HERE.parents[1] / "docs" / "benchmarks.md"
 TOPICS = ["kalman", "evidence", "markets", "seasons", "march", "speed", "elo", "embeddings", "gradient", "competitions"]
 TOPICS += ["boards", "stacks", "blends", "submissions", "reading", "bundle", "pitch", "careers", "timings"]
-ON_REQUEST = ["accelerator"]  # which needs another machine
 INTRODUCTION = """# Benchmarks
 
 `KIT_DATA=... scripts/bench/all` writes this page within two hours, and `scripts/bench/all NAME` one section.
-It ran on {cores} {machine} cores, but for the last section, under Python {python}, JAX {jax}, pandas {pandas} and
+It ran on {cores} {machine} cores with no accelerator, under Python {python}, JAX {jax}, pandas {pandas} and
 pyarrow {pyarrow}. Each baseline ran beside the kit. Times on a virtual machine vary up to twofold between runs, so
 a ratio near its target can fall on either side. "The first time" is without the command line's cache of compiled code.
 Priors and forms were set by hand; `scripts/bench/constants.py` scores other values of the settings on earlier matches.
@@ -35,7 +34,7 @@ def measured(topic: str) -> str:
 
 
 def main(topics: list[str]) -> None:
-    if unknown := set(topics) - {*TOPICS, *ON_REQUEST}:
+    if unknown := set(topics) - set(TOPICS):
         sys.exit(f"found {', '.join(unknown)}, expected some of {', '.join(TOPICS)}")
     versions = {name: version(name) for name in ("jax", "pandas", "pyarrow")} | {"python": platform.python_version()}
     introduction = INTRODUCTION.format(cores=os.cpu_count(), machine=platform.machine(), **versions)
@@ -44,11 +43,7 @@ def main(topics: list[str]) -> None:
         found = re.finditer(r"^## [^\n]* \(`(\w+)`\)\n.*?(?=\n^## |\Z)", PAGE.read_text(), re.MULTILINE | re.DOTALL)
         sections = {each[1]: each[0] for each in found} | {topic: section}
         with atomic_write(PAGE) as page:
-            page.write(
-                "\n".join(
-                    [introduction, *(sections[name] for name in TOPICS + ON_REQUEST if name in sections)]
-                ).encode()
-            )
+            page.write("\n".join([introduction, *(sections[name] for name in TOPICS if name in sections)]).encode())
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def coverage() -> None:
             )
 
 
-def warm_race() -> tuple[kit.Model, pd.DataFrame, str]:
+def speed(folder: Path) -> None:
     results = kit.simulate_league(teams=20, seasons=6)
     model, fixtures = kit.Kalman().fit(results[:-380], progress=False), results[-380:][["date", *SIDES]]
     start = f"{fixtures['date'].min():%Y-%m-%d}"
@@ -90,11 +90,6 @@ def warm_race() -> tuple[kit.Model, pd.DataFrame, str]:
     theirs = warm_seconds(lambda: final_places(sides, means, RUNS), 1)
     what = f"{RUNS:,} seasons of 20 teams on a {kit.runtime().accelerator.upper()}, warm"
     report(what, f"{ours:.2f} s", f"NumPy {theirs:.2f} s", f"{theirs / ours:.1f}x", ">= 3x", theirs >= 3 * ours)
-    return model, fixtures, start
-
-
-def speed(folder: Path) -> None:
-    model, fixtures, start = warm_race()
     model.save(folder / "model.kit")
     fixtures.to_csv(folder / "fixtures.csv", index=False)
     for runs in (RUNS, 10 * RUNS):

@@ -96,7 +96,7 @@ def test_seeds_slots_names_and_tournaments_are_optional(march, folder):
 def test_the_calibration_is_a_logistic_regression():
     gaps = pd.DataFrame(np.random.default_rng(0).normal([0.5, 0.2], size=(200, 2)))
     both = np.vstack([gaps, -gaps]) / 4, np.repeat([1, 0], 200)
-    plain = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-9).fit(*both)
+    plain = LogisticRegression(fit_intercept=False, tol=1e-9).fit(*both, sample_weight=0.5)
     np.testing.assert_allclose(_forecaster._shrunk(gaps, pd.Series([0, 0]), np.full(2, 0.25)), plain.coef_[0] / 4, 1e-4)
 
 
