@@ -155,9 +155,11 @@ def _is_played(fixtures: pd.DataFrame, played: pd.DataFrame, teams: Teams, last:
     listed, done = _meetings(fixtures, teams), _meetings(played, teams)
     sides = _numbered(fixtures, teams)
     pair = pd.Series(sides @ [len(teams), 1], fixtures.index)
-    if _is_balanced(listed + done):
+    if _is_balanced(listed + done) and not _is_balanced(listed):  # just what remains
         return np.zeros(len(fixtures), bool)
-    is_whole_list = bool((listed >= done).all() and (_is_balanced(listed) or fixtures["date"].isna().all()))
+    # After a whole round robin, only the dates can say whether another is listed, or that one again.
+    is_plain = (_is_balanced(listed) and not _is_balanced(done)) or fixtures["date"].isna().all()
+    is_whole_list = bool(is_plain and (listed >= done).all())
     may_be_over = is_whole_list | (fixtures["date"] <= last + _DAY)
     if not is_whole_list:  # then a fixture must lie near its result, or it is a later meeting of the same two
         results = pd.DataFrame({"pair": _numbered(played, teams) @ [len(teams), 1], "day": played["date"].to_numpy()})

@@ -21,7 +21,7 @@ INTRODUCTION = """# Benchmarks
 It ran on {cores} {machine} cores with no accelerator, under Python {python}, JAX {jax}, pandas {pandas} and
 pyarrow {pyarrow}. Each baseline ran beside the kit. Times on a virtual machine vary up to twofold between runs, so
 a ratio near its target can fall on either side. "The first time" is without the command line's cache of compiled code.
-Priors and forms were set by hand; `scripts/bench/constants.py` scores other values of the settings on earlier matches.
+Priors and forms were not fitted; `scripts/bench/constants.py` scores other values of the settings on earlier matches.
 """
 
 

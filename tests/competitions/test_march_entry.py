@@ -92,8 +92,10 @@ def test_title_odds_that_are_capped_or_partial_leave_a_forecast_that_agrees_with
     odds = (1 / (1.15 * title)).clip(upper=501).rename_axis("team").reset_index()
     for listed in (odds, odds[1:], odds[:4]):
         assert (chances(given(markets=listed, market_weight=1)) - before).abs().max() < 0.08
-    with pytest.raises(kit.KitError, match="favours the weaker teams"):
-        given(markets=(1.5 + 60 * title[:6]).rename_axis("team").reset_index()).forecast()
+    # Percentages that could be odds, and odds that could be percentages.
+    for unclear in (1.5 + 60 * title[:6], pd.Series([3, 4, 7, 15, 30, 41], title.index[:6], name="champion")):
+        with pytest.raises(kit.KitError, match="favours the weaker teams"):
+            given(markets=unclear.rename_axis("team").reset_index()).forecast()
 
 
 def test_games_may_be_priced_in_any_way(march, given):

@@ -162,3 +162,9 @@ def test_a_team_that_is_spelt_in_two_ways_is_named(whole):
     respelt = pd.concat([whole[:-30], whole[-30:].replace("Team 01", "Team-01")])
     with pytest.raises(kit.KitError, match=r"'Team-01' have played 6 matches.*did you mean 'Team 01'"):
         simulate(kit.Prior().fit(respelt))
+
+
+def test_after_a_whole_round_robin_the_dates_say_whether_another_is_listed(whole):
+    model, again = kit.Prior().fit(whole), whole[-90:].assign(date=whole["date"][-90:] + pd.Timedelta(days=150))
+    lists = whole[-90:], whole[-90:][SIDES], again, pd.concat([whole[-90:], again])
+    assert [len(simulate(model, own, runs=10).fixtures) for own in lists] == [0, 0, 90, 90]

@@ -56,10 +56,8 @@ def _holds_numbers(sheet: Sheet, column: int) -> bool:
 
 def _read_prices(sheet: Sheet, column: int, rows: np.ndarray, places: int) -> tuple[str, np.ndarray]:
     """Chances sum to the number of places, and percentages to a hundred times that. Anything else must be odds."""
-    cells, place = (
-        pd.Series(sheet.text(column)[rows]),
-        f"{sheet.table.name}, column {quote(sheet.table.header[column])}",
-    )
+    place = f"{sheet.table.name}, column {quote(sheet.table.header[column])}"
+    cells = pd.Series(sheet.text(column)[rows])
     cells = cells.mask(cells.str.casefold().isin([*MISSING, "-"]), "")
     numbers = pd.to_numeric(cells.str.rstrip("% ").str.replace(",", "."), errors="coerce").to_numpy(float)
     given, is_percent = numbers[(cells != "").to_numpy()], cells.str.endswith("%").any()
@@ -110,11 +108,11 @@ def _chances(prices: pd.DataFrame, places: int, name: str, model: np.ndarray) ->
     """Of one round. Odds share what the model leaves after the teams that have no telling price."""
     chances, odds = prices.reindex(columns=[f"chance {places}", f"odds {places}"]).to_numpy(float, copy=True).T
     place = f"{prices['file'].dropna().iloc[0]}, round {quote(name)}"
-    both = pd.DataFrame({"market": 1 / odds, "model": model}).dropna()
+    both = pd.DataFrame({"market": np.fmax(chances, 1 / odds), "model": model}).dropna()
     if _ENOUGH_TEAMS <= len(both) < len(model) and both.corr("spearman").iloc[0, 1] < _BACKWARDS:
         raise KitError(
-            f"{place}: favours the weaker teams. Chances and percentages must cover the whole field, or they are "
-            "taken for odds"
+            f"{place}: favours the weaker teams. Chances and percentages must cover the whole field, and odds of "
+            "part of it are clearest as fractions or with a sign"
         )
     is_priced = (1 / odds > _LONG_SHOT) | (1 / odds < model)
     if is_priced.any():
