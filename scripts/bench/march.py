@@ -1,7 +1,7 @@
 """March Mania
 
 The 2026 folder, on the games that Kaggle scored. The boosted model follows raddar's notebook as far as compact results
-allow, and is tuned on 2003 to 2010. `constants.py` scores the kit's settings on those years too; later ones were in view.
+allow, and is tuned on 2003 to 2010. `constants.py` scores the kit's settings there too; later years were in view.
 The top 1% is judged on tournaments drawn from the honest forecast and on a made-up field, both fresh, so it is as good
 as those assumptions. Box scores and rankings are simulated, at the real size, and no gain is claimed for them.
 """
