@@ -6,6 +6,7 @@ from typing import Any
 
 import kit
 from kit._messages import did_you_mean, quote
+from kit._paths import split_table_suffix
 
 from ._command import Commands, Input, Output, add_command, given, protect_inputs, write_frame, write_plot
 
@@ -152,4 +153,4 @@ def _seasons(text: str) -> tuple[int, int]:
 
 
 def _validation_beside(output: str) -> Output:
-    return Output(re.sub(r"(?i)(\.csv)?(\.(gz|bz2|xz|zip|parquet))?$", "", output, count=1) + "-validation.csv")
+    return Output(split_table_suffix(output)[0] + "-validation.csv")

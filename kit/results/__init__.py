@@ -1,7 +1,7 @@
 """Match results and fixtures, from any layout to the kit's."""
 
 from ._calendar import day_zero
-from ._cells import distinct_teams, read_choice, read_flags, read_text
+from ._cells import distinct_teams, read_choice, read_flags, read_names, read_text
 from ._choose import NoLayout
 from ._extras import columns_of_sides
 from ._fixtures import Fixtures, read_fixtures
@@ -23,6 +23,7 @@ __all__ = [
     "read_choice",
     "read_fixtures",
     "read_flags",
+    "read_names",
     "read_results",
     "read_text",
     "simulate_league",

@@ -37,6 +37,12 @@ def read_text(table: Table, column: int) -> np.ndarray:
     return by_value(table, column, str, object)
 
 
+def read_names(table: Table, column: int) -> np.ndarray:
+    """Each row's name, as `distinct_teams` reads them."""
+    names, codes = distinct_teams(table, column)
+    return np.array(names, object)[codes]
+
+
 def read_labels(table: Table, column: int) -> pd.Categorical:
     """Rounds, surfaces and the like, with no value where the cell is empty."""
     names, codes = distinct_teams(table, column)

@@ -1,6 +1,6 @@
 """Submission files: their shape, their metrics, and the validator."""
 
-from ._games import are_play_ins, read_truth
+from ._games import FIRST_WOMENS_ID, are_play_ins, read_truth
 from ._kinds import Judging, Kind, class_order, has_fractions, judge_by, off_one
 from ._labels import (
     AFFIRMATIVE,
@@ -22,6 +22,7 @@ from ._write import write_submission
 
 __all__ = [
     "AFFIRMATIVE",
+    "FIRST_WOMENS_ID",
     "FOLD_NAMES",
     "METRICS",
     "METRIC_NAMES",

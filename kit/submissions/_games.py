@@ -14,7 +14,7 @@ from kit.tables import Source, Table, from_numpy, is_path, is_table_file, read_n
 _COLUMNS = (("Season",), ("DayNum",), ("WTeamID", "Wteam"), ("LTeamID", "Lteam"))
 _PAIR = re.compile(r"\d{4}_\d{4}_\d{4}")
 _SCORED_ROUNDS = 6  # from 64 teams to the champion; earlier games are play-ins, which Kaggle does not score
-_FIRST_WOMENS_ID = 3000  # Kaggle numbers men's teams from 1000 and women's from 3000
+FIRST_WOMENS_ID = 3000  # Kaggle numbers men's teams from 1000 and women's from 3000
 _LAST_PLAY_IN_DAY, _MOST_PLAY_INS_A_DAY = 136, 6  # in Kaggle's numbering of days, and in a field of 76
 
 
@@ -39,12 +39,14 @@ def read_truth(source: Source, forecasts: Table, expected: Sequence[str], *, ski
     ):
         return tables[0]
 
-    games = np.vstack([np.column_stack([read_numbers(own, _at(own, names)) for names in _COLUMNS]) for own in tables])
+    games = np.vstack(
+        [np.column_stack([read_numbers(own, own.require(*names)) for names in _COLUMNS]) for own in tables]
+    )
     season, day, winner, loser = np.unique(games.astype(np.int64), axis=0).T
-    asked = {(text[:4], text[5:9] >= str(_FIRST_WOMENS_ID)) for text in forecasts.text(id_at).to_pylist()}
+    asked = {(text[:4], text[5:9] >= str(FIRST_WOMENS_ID)) for text in forecasts.text(id_at).to_pylist()}
     is_scored = np.zeros(len(season), bool)
     for year, is_women in asked:
-        own = (season.astype(str) == year) & ((winner >= _FIRST_WOMENS_ID) == is_women)
+        own = (season.astype(str) == year) & ((winner >= FIRST_WOMENS_ID) == is_women)
         is_scored[own] = ~are_play_ins(day[own], winner[own], loser[own])
     if not is_scored.any():
         raise KitError(f"{tables[0].name}: has no tournament game of the seasons in {forecasts.name}")
@@ -73,7 +75,3 @@ def are_play_ins(day: np.ndarray, winner: np.ndarray, loser: np.ndarray) -> np.n
 
 def _holds_games(table: Table) -> bool:
     return all(table.find(*names) is not None for names in _COLUMNS)
-
-
-def _at(table: Table, names: tuple[str, ...]) -> int:
-    return table.find(*names) or 0

@@ -100,8 +100,9 @@ class Table:
         namesakes = self.columns_named(name)
         return f"{name}#{namesakes.index(column) + 1}" if name and len(namesakes) > 1 else name
 
-    def require(self, name: str) -> int:
-        column = self.find(name)
+    def require(self, name: str, *others: str) -> int:
+        """As `find`, but the lack of all these names is an error, which asks for the first."""
+        column = self.find(name, *others)
         if column is None:
             hint = did_you_mean(name, self.header)
             raise KitError(f"{self.name}: has no column {quote(name)}{hint}; found {self.listing()}")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kit._messages import KitError, count, quote
 from kit._paths import user_path
-from kit.results import ResultsSource, Teams, distinct_teams, read_flags, read_results
+from kit.results import ResultsSource, Teams, read_flags, read_names, read_results
 from kit.tables import MISSING, Source, Table, is_path, parse_numbers, read_numbers, read_table
 
 from ._bracket import Bracket
@@ -48,11 +48,13 @@ def read_draw(source: Any) -> Draw:
         source = pd.DataFrame({"team": pd.Series(list(source), dtype=object)})
     expected = ["team", *_OPTIONAL, *(name for names in _HEADERS.values() for name in names)]
     table = read_table(source, name="the bracket", expected=expected)
-    if len(table.header) == 1 and "team" in (cells := [cell.casefold() for cell in _text(table, 0)]):  # under a title
+    if len(table.header) == 1 and "team" in (
+        cells := [cell.casefold() for cell in read_names(table, 0)]
+    ):  # under a title
         table = replace(table.take(np.arange(cells.index("team") + 1, len(table))), header=["team"])
     if table.find(*_HEADERS["home"]) is None and (column := table.find("team")) is not None:
         return _in_order(table, _sides(table, column))
-    columns = [table.require(names[0]) if (at := table.find(*names)) is None else at for names in _HEADERS.values()]
+    columns = [table.require(*names) for names in _HEADERS.values()]
     for at in set(table.named) - {*columns, *map(table.find, _OPTIONAL)}:  # a misspelt column must not pass for a note
         if near := get_close_matches(table.header[at].casefold(), _OPTIONAL, n=1, cutoff=0.8):
             raise KitError(f"{table.name}: found the column {quote(table.header[at])}; did you mean {near[0]}?")
@@ -61,14 +63,14 @@ def read_draw(source: Any) -> Draw:
                 f"{table.name}: found numbers under {quote(table.header[at])}, expected them only under "
                 f"{', '.join(_OPTIONAL[:-1])}; rename or drop that column"
             )
-    names, home, away = _text(table, columns[0]), _sides(table, columns[1]), _sides(table, columns[2])
+    names, home, away = read_names(table, columns[0]), _sides(table, columns[1]), _sides(table, columns[2])
     table.refuse(columns[0], (names == "") | pd.Series(names).str.casefold().duplicated().to_numpy(), "a new name")
     spelt = {name.casefold(): name for name in names}
     pairs = [
         (spelt.get(one.casefold(), one), spelt.get(other.casefold(), other))
         for one, other in zip(home, away, strict=True)
     ]
-    winners = [""] * len(names) if (at := table.find("winner")) is None else _text(table, at)
+    winners = [""] * len(names) if (won := table.find("winner")) is None else read_names(table, won)
     return _without_byes(
         table,
         dict(zip(names, pairs, strict=True)),
@@ -80,7 +82,7 @@ def read_draw(source: Any) -> Draw:
 def read_groups(source: Source) -> pd.Series:
     """Each team's group, indexed by team."""
     table = read_table(source, name="the groups", expected=("team", "group"))
-    teams, groups = (_text(table, table.require(name)) for name in ("team", "group"))
+    teams, groups = (read_names(table, table.require(name)) for name in ("team", "group"))
     is_repeated = pd.Series(Teams(teams).index(teams)).duplicated().to_numpy()
     table.refuse(table.require("team"), (teams == "") | is_repeated, "a team that is in no other row")
     labels = pd.Series(groups, teams).str.upper().str.removeprefix("GROUP").str.strip()
@@ -98,7 +100,7 @@ def read_group_results(source: ResultsSource) -> tuple[np.ndarray, np.ndarray]:
     if (is_path(source) and user_path(source).is_file()) or isinstance(source, pd.DataFrame):
         table = read_table(source, name="the results", expected=names)
         if all(table.find(name) is not None for name in names):
-            sides = np.column_stack([_text(table, table.require(name)) for name in names[:2]])
+            sides = np.column_stack([read_names(table, table.require(name)) for name in names[:2]])
             scores = np.column_stack([read_numbers(table, table.require(name), missing="-") for name in names[2:]])
             is_played = np.isfinite(scores).any(axis=1)
             table.refuse(table.require(names[2]), is_played & ~(scores >= 0).all(axis=1), "both scores, or neither")
@@ -180,11 +182,6 @@ def _formats(table: Table) -> list[Format]:
 
 
 def _sides(table: Table, column: int) -> np.ndarray:
-    names = _text(table, column)
+    names = read_names(table, column)
     table.refuse(column, np.array([name.casefold() in MISSING for name in names]), "a team, a match or `bye`")
     return names
-
-
-def _text(table: Table, column: int) -> np.ndarray:
-    names, codes = distinct_teams(table, column)
-    return np.array(names, object)[codes]

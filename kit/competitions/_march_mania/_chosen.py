@@ -1,7 +1,6 @@
 """Entries that were chosen for the prize, beside the honest one."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 
 from kit._display import Displayed, Section
 from kit._messages import KitError, count
+from kit._paths import split_table_suffix
 
 from ._edition import Edition, ids_of
 from ._entries import read_entries, square_of
@@ -52,7 +52,8 @@ class Entries(Displayed):
         Raises:
             KitError: if an entry is invalid, or a path is one of the competition's inputs.
         """
-        paths = numbered(path, len(self.tables))
+        stem, suffix = split_table_suffix(path)
+        paths = [Path(f"{stem}-{number + 1}{suffix}") for number in range(len(self.tables))]
         for table, own in zip(self.tables, paths, strict=True):
             self._write(table, own)
         return paths
@@ -60,11 +61,6 @@ class Entries(Displayed):
     def _sections(self) -> list[Section]:
         largest = self.bets.groupby("entry").head(_BETS_SHOWN)
         return [self._about, self.chances, "the largest bets in the first round:", largest]
-
-
-def numbered(path: str | os.PathLike[str], entries: int) -> list[Path]:
-    stem, suffix = re.fullmatch(r"(?is)(.*?)((?:\.csv)?(?:\.(?:gz|bz2|xz|zip|parquet))?)", os.fspath(path)).groups()  # type: ignore[union-attr]
-    return [Path(f"{stem}-{number + 1}{suffix}") for number in range(entries)]
 
 
 def choose(

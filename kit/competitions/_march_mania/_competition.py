@@ -14,7 +14,7 @@ from scipy.special import expit
 from kit._messages import KitError, count, quote, some, warn
 from kit._progress import progress_bar
 from kit.competitions._competition import Competition, new_folder, write_tables
-from kit.submissions import write_submission
+from kit.submissions import FIRST_WOMENS_ID, write_submission
 from kit.tables import Source, refuse_overwrite
 from kit.tournaments import plot_chances
 
@@ -23,7 +23,7 @@ from ._backtest import PastTournaments
 from ._edition import Edition
 from ._entries import square_of
 from ._field import Field
-from ._files import FIRST_WOMENS_ID, GAMES, GENDERS, Files
+from ._files import GAMES, GENDERS, Files
 from ._forecaster import Forecaster
 from ._markets import Markets
 from ._overrides import read_overrides

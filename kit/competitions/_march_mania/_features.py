@@ -43,7 +43,7 @@ def of_the_user(sources: Any, files: Mapping[str, Files]) -> pd.DataFrame:
     """Every column beside the season, the team and the gender, by season and team."""
     parts = []
     for sheet in read_sheets(sources, "the features", files):
-        table, column = sheet.table, sheet.column(*TEAM)
+        table, column = sheet.table, sheet.table.require(*TEAM)
         index = pd.MultiIndex.from_arrays([sheet.seasons, sheet.teams(column)[:, 0]], names=_KEYS)
         table.refuse(column, index.duplicated(), "each team once in a season")
         keys = {table.find(name) for name in (*TEAM, "Season", "year", "gender", "sex")}

@@ -16,7 +16,6 @@ from kit.submissions import are_play_ins
 from kit.tables import Table, read_numbers, read_table
 
 GENDERS = ("men", "women")
-FIRST_WOMENS_ID = 3000
 TOURNAMENT_DAY = 134  # Kaggle numbers each season's days so that the play-in games start here
 SELECTION_DAY = 132
 GAMES = "RegularSeasonCompactResults"
@@ -144,7 +143,7 @@ class Files:
                 "seed": number.astype(int),
             }
         )
-        for name, column in (("team", _column(table, *_TEAM_ID)), ("label", table.require("Seed"))):
+        for name, column in (("team", table.require(*_TEAM_ID)), ("label", table.require("Seed"))):
             clash = seeds.duplicated(["season", name]) & ~seeds.duplicated()
             table.refuse(column, clash.to_numpy(), "one seed for each team in a season")
         return seeds.drop_duplicates()
@@ -214,13 +213,8 @@ def _read_games(table: Table) -> pd.DataFrame:
     return games.assign(winner=winner, loser=games["home_team"] + games["away_team"] - winner)
 
 
-def _column(table: Table, *names: str) -> int:
-    found = table.find(*names)
-    return table.require(names[0]) if found is None else found
-
-
 def _whole(table: Table, *names: str) -> np.ndarray:
-    column = _column(table, *names)
+    column = table.require(*names)
     values = read_numbers(table, column)
     table.refuse(column, (values % 1 != 0) | (np.abs(values) > 1e9), "a whole number")
     return values.astype(int)
@@ -228,7 +222,7 @@ def _whole(table: Table, *names: str) -> np.ndarray:
 
 def seasons_of(table: Table, *names: str) -> np.ndarray:
     seasons = _whole(table, *names)
-    table.refuse(_column(table, *names), (seasons < _SEASONS[0]) | (seasons > _SEASONS[1]), "a year such as 2025")
+    table.refuse(table.require(*names), (seasons < _SEASONS[0]) | (seasons > _SEASONS[1]), "a year such as 2025")
     return seasons
 
 

@@ -58,8 +58,8 @@ class Markets:
         """`season`, `day`, `winner`, `loser`, and the winner's expected `margin`."""
         parts = [pd.DataFrame({name: np.zeros(0, int) for name in ("season", "day", "winner", "loser", "margin")})]
         for sheet in self._spreads:
-            winner, loser = sheet.teams(sheet.column("WTeamID"), sheet.column("LTeamID")).T
-            day, margin = sheet.numbers(sheet.table.header[sheet.column("DayNum")]), sheet.numbers(*_SPREAD)
+            winner, loser = sheet.teams(sheet.table.require("WTeamID"), sheet.table.require("LTeamID")).T
+            day, margin = sheet.numbers(sheet.table.header[sheet.table.require("DayNum")]), sheet.numbers(*_SPREAD)
             if np.isfinite(margin).sum() > 5 * _ENOUGH_GAMES and np.nanmean(margin) < 0:
                 raise KitError(f"{sheet.table.name}: its winners were mostly expected to lose; is the sign reversed?")
             parts.append(
@@ -122,14 +122,14 @@ def _stacked(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
 
 
 def _read_games(sheet: Sheet) -> pd.DataFrame:
-    table, columns = sheet.table, (sheet.column(*_FIRST), sheet.column(*_SECOND))
+    table, columns = sheet.table, (sheet.table.require(*_FIRST), sheet.table.require(*_SECOND))
     team, opponent = sheet.teams(*columns).T
     table.refuse(columns[1], team == opponent, "another team")
     chance = sheet.numbers("chance", "probability", "Pred")
     if (is_bad := (chance < 0) | (chance > 1)).any():
-        table.refuse(sheet.column("chance", "probability", "Pred"), is_bad, "a chance between 0 and 1")
+        table.refuse(sheet.table.require("chance", "probability", "Pred"), is_bad, "a chance between 0 and 1")
     if table.find(*_ODDS[0]) is not None:
-        odds = np.column_stack([sheet.text(sheet.column(*names)) for names in _ODDS])
+        odds = np.column_stack([sheet.text(sheet.table.require(*names)) for names in _ODDS])
         try:
             chance = np.where(np.isnan(chance), fair_chances(odds)[:, 0], chance)
         except KitError as error:

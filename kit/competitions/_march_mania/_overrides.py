@@ -35,7 +35,7 @@ class Override(NamedTuple):
 def read_overrides(sources: Any, files: Mapping[str, Files]) -> list[Override]:
     found: list[Override] = []
     for sheet in read_sheets(sources, "the overrides", files, _COLUMNS):
-        table, column = sheet.table, sheet.column(*TEAM)
+        table, column = sheet.table, sheet.table.require(*TEAM)
         for at in set(table.named) - {table.find(name) for name in (*TEAM, *_COLUMNS, *_OTHERS)}:
             name = table.header[at]
             raise KitError(

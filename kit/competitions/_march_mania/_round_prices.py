@@ -27,7 +27,7 @@ _ENOUGH_TEAMS, _BACKWARDS = 4, -0.3  # the rank correlation with the model, unde
 
 def read_rounds(sheet: Sheet) -> pd.DataFrame:
     """For each number N of teams left, a column `chance N` or `odds N`. A slot such as W16 has the team 0."""
-    table, column = sheet.table, sheet.column(*TEAM)
+    table, column = sheet.table, sheet.table.require(*TEAM)
     names = sheet.text(column)
     is_slot = np.array([_SLOT.fullmatch(name) is not None for name in names])
     rows = sheet.rows_of(sheet.teams(column, skip=is_slot[:, None])[:, 0])

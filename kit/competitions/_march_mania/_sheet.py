@@ -11,10 +11,11 @@ import pandas as pd
 
 from kit._messages import KitError, did_you_mean
 from kit._paths import user_path
-from kit.results import distinct_teams, read_choice
+from kit.results import read_choice, read_names
+from kit.submissions import FIRST_WOMENS_ID
 from kit.tables import Table, is_path, is_table_file, read_numbers, read_table
 
-from ._files import FIRST_WOMENS_ID, GENDERS, Files, seasons_of, spelling_key
+from ._files import GENDERS, Files, seasons_of, spelling_key
 
 TEAM = ("team", "TeamID", "team_id", "TeamName", "player", "school", "name")
 PICK_EM = ("PK", "PICK")  # a spread of zero
@@ -61,14 +62,10 @@ class Sheet:
         latest = max(own.last_season for own in self.files.values() if own.present)
         return np.full(len(self.table), int(named[0]) if len(named) == 1 else latest)
 
-    def column(self, *names: str) -> int:
-        return self.table.require(names[0]) if (found := self.table.find(*names)) is None else found
-
     def text(self, column: int | None) -> np.ndarray:
         if column is None:
             return np.full(len(self.table), "", object)
-        names, codes = distinct_teams(self.table, column)
-        return np.array(names, object)[codes]
+        return read_names(self.table, column)
 
     def numbers(self, *names: str) -> np.ndarray:
         """NaN where a cell is empty, or there is no such column."""
